@@ -1,0 +1,121 @@
+package workerapi
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+var (
+	// ErrRefused means that the incident is not, or is no longer, this worker's to work on.
+	ErrRefused = errors.New("the orchestrator refused the lease")
+	// ErrUnauthorized means that no call will succeed until the worker's settings change.
+	ErrUnauthorized = errors.New("the orchestrator rejected FIXPOINT_WORKER_TOKEN: set it to the orchestrator's value")
+)
+
+const (
+	requestTimeout = 20 * time.Second
+	// retryWindow is long enough to ride out a restart of the orchestrator.
+	retryWindow = 2 * time.Minute
+)
+
+// Client calls the orchestrator, and repeats a call that meets a network or server error.
+type Client struct {
+	baseURL string
+	token   string
+	http    *http.Client
+}
+
+// NewClient returns a client for the orchestrator at baseURL.
+func NewClient(baseURL, token string) *Client {
+	return &Client{
+		baseURL: strings.TrimRight(baseURL, "/"),
+		token:   token,
+		http:    &http.Client{Timeout: requestTimeout},
+	}
+}
+
+// Lease takes a queued incident for the named worker.
+func (c *Client) Lease(ctx context.Context, id, worker string) (Lease, error) {
+	var lease Lease
+	err := c.call(ctx, id, ActionLease, LeaseRequest{Worker: worker, Nonce: rand.Text()}, &lease)
+	return lease, err
+}
+
+// Renew extends a lease.
+func (c *Client) Renew(ctx context.Context, id string, fence int64) error {
+	return c.call(ctx, id, ActionRenew, RenewRequest{Fence: fence}, nil)
+}
+
+// Save stores events and a checkpoint.
+func (c *Client) Save(ctx context.Context, id string, request SaveRequest) error {
+	return c.call(ctx, id, ActionSave, request, nil)
+}
+
+// Finish ends a run.
+func (c *Client) Finish(ctx context.Context, id string, request FinishRequest) error {
+	return c.call(ctx, id, ActionFinish, request, nil)
+}
+
+// Release gives a run back to the queue.
+func (c *Client) Release(ctx context.Context, id string, request ReleaseRequest) error {
+	return c.call(ctx, id, ActionRelease, request, nil)
+}
+
+func (c *Client) call(ctx context.Context, id, action string, request, reply any) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	address := c.baseURL + PathPrefix + url.PathEscape(id) + "/" + action
+	wait := backoff.NewExponentialBackOff()
+	wait.InitialInterval, wait.MaxInterval = 100*time.Millisecond, 2*time.Second
+	_, err = backoff.Retry(ctx, func() (struct{}, error) {
+		return struct{}{}, c.post(ctx, address, body, reply)
+	}, backoff.WithBackOff(wait), backoff.WithMaxElapsedTime(retryWindow))
+	if err != nil {
+		return fmt.Errorf("%s: %w", action, err)
+	}
+	return nil
+}
+
+func (c *Client) post(ctx context.Context, address string, body []byte, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return backoff.Permanent(err)
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.http.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+
+	switch status := response.StatusCode; {
+	case status == http.StatusConflict || status == http.StatusNotFound:
+		return backoff.Permanent(ErrRefused)
+	case status == http.StatusUnauthorized:
+		return backoff.Permanent(ErrUnauthorized)
+	case status >= http.StatusMultipleChoices:
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 1024))
+		err := fmt.Errorf("the orchestrator answered %d: %s", status, text)
+		if status < http.StatusInternalServerError {
+			return backoff.Permanent(err)
+		}
+		return err
+	case reply == nil:
+		return nil
+	}
+	return json.NewDecoder(response.Body).Decode(reply)
+}

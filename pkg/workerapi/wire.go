@@ -1,0 +1,88 @@
+// Package workerapi is the HTTP API through which workers reach the store.
+//
+// Every call is POST /worker/incidents/ID/ACTION with a JSON body and the worker token as a bearer
+// token. A call that the incident's state does not allow is answered 409, and an unknown incident 404.
+// Errors are {"error": "..."}. Every call is safe to repeat after a lost reply.
+package workerapi
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/github"
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+)
+
+// PathPrefix comes before the incident's id and the action.
+const PathPrefix = "/worker/incidents/"
+
+// The actions, each named for its request type. Only a lease is answered with a body.
+const (
+	ActionLease   = "lease"
+	ActionRenew   = "renew"
+	ActionSave    = "save"
+	ActionFinish  = "finish"
+	ActionRelease = "release"
+)
+
+// MaxCheckpointBytes keeps a checkpoint well under MongoDB's 16 MB limit for a record.
+const MaxCheckpointBytes = 8 << 20
+
+// LeaseRequest asks for a queued incident.
+type LeaseRequest struct {
+	Worker string `json:"worker"`
+	// Nonce is new for each request, so that a repeat of it gets the same lease.
+	Nonce string `json:"nonce"`
+}
+
+// Lease is the right to work on an incident's current run, for as long as it is renewed.
+type Lease struct {
+	Incident incident.Incident `json:"incident"`
+	// Fence rises with every lease on the incident. Writes that carry an older one are refused.
+	Fence int64         `json:"fence"`
+	TTL   time.Duration `json:"ttl"`
+	// Checkpoint is what earlier holders of this run saved last. Only workers read it.
+	Checkpoint json.RawMessage `json:"checkpoint,omitempty"`
+	GitHub     github.Access   `json:"github"`
+}
+
+// RenewRequest extends a lease by its TTL.
+type RenewRequest struct {
+	Fence int64 `json:"fence"`
+}
+
+// SaveRequest stores timeline events, a checkpoint, or both.
+type SaveRequest struct {
+	Fence int64 `json:"fence"`
+	// Offset counts the events sent before these under this fence, so that a repeat adds nothing.
+	Offset     int              `json:"offset"`
+	Events     []incident.Event `json:"events,omitempty"`
+	Checkpoint json.RawMessage  `json:"checkpoint,omitempty"`
+}
+
+// FinishRequest ends the run.
+type FinishRequest struct {
+	Fence   int64            `json:"fence"`
+	Outcome incident.Outcome `json:"outcome"`
+	// Summary is Markdown for the status comment, with all outside text already made inert.
+	Summary        string         `json:"summary"`
+	PullRequestURL string         `json:"pull_request_url,omitempty"`
+	Spend          incident.Spend `json:"spend"`
+	Report         Report         `json:"report"`
+}
+
+// Report holds the three files that describe a run.
+type Report struct {
+	Markdown string          `json:"markdown"`
+	Repair   json.RawMessage `json:"repair,omitempty"`
+	Patch    string          `json:"patch"`
+}
+
+// ReleaseRequest gives an unfinished run back.
+type ReleaseRequest struct {
+	Fence int64 `json:"fence"`
+	// Cause is the infrastructure failure, in plain text, and uses up one of the run's retries.
+	// It is empty when the worker is only shutting down.
+	Cause string         `json:"cause,omitempty"`
+	Spend incident.Spend `json:"spend"`
+}

@@ -1,0 +1,75 @@
+// Package sandbox runs repository code where it can reach no network, key or file of the host.
+package sandbox
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// Workspace is where a session sees its tree.
+const Workspace = "/workspace"
+
+// Driver starts sessions of one kind.
+type Driver interface {
+	// Name is "docker" or "bubblewrap".
+	Name() string
+	// Toolchain returns a string that changes when the programs that a session of this image
+	// would see do. Docker pulls a missing image; bubblewrap ignores the image and uses the host's.
+	Toolchain(ctx context.Context, image string) (string, error)
+	// Start begins a session, which lasts until it is closed or this process dies.
+	Start(ctx context.Context, spec Spec) (Session, error)
+	Close() error
+}
+
+// Spec describes a session.
+type Spec struct {
+	Image string
+	// Tree is the host folder seen, writable, at Workspace.
+	Tree string
+	// Mounts are further host folders. The session's user is given Tree and the writable ones.
+	Mounts []Mount
+	// Env is added to the toolchain's own PATH and variables. HOME is an empty, writable folder.
+	Env map[string]string
+	// Setup gives the session the network, for installing dependencies and for nothing else.
+	Setup bool
+}
+
+// Mount shows a host folder inside a session.
+type Mount struct {
+	Source   string
+	Target   string
+	Writable bool
+}
+
+// Session is a running sandbox. Files last from one command to the next; shell state does not.
+type Session interface {
+	// Run runs one command at a time, with no input. A command that fails or runs out of time is a
+	// Result, and the session stays usable. An error means that the sandbox broke or ctx ended.
+	Run(ctx context.Context, command Command) (Result, error)
+	// Close ends every process in the session. It leaves the host folders in place.
+	Close() error
+}
+
+// Command is a script for /bin/sh.
+type Command struct {
+	Script string
+	// Dir is relative to Workspace.
+	Dir     string
+	Timeout time.Duration
+	// Stream, if set, gets all of the output as it comes.
+	Stream io.Writer
+}
+
+// Result is how a command ended.
+type Result struct {
+	ExitCode int
+	// Output is stdout and stderr together. Past MaxOutputBytes only its start and end are kept.
+	Output      string
+	TimedOut    bool
+	OutOfMemory bool
+	Duration    time.Duration
+}
+
+// MaxOutputBytes bounds Result.Output, apart from the line that says how much was left out.
+const MaxOutputBytes = 64 << 10
