@@ -1,0 +1,106 @@
+package githubfake
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"path"
+	"strconv"
+	"time"
+)
+
+// FaultHeader marks a reply that an injected fault made.
+const FaultHeader = "X-Injected-Fault"
+
+// Fault makes REST requests go wrong. Set one of Status, RetryAfter and DropReply.
+type Fault struct {
+	// Method is an HTTP method, or empty for all.
+	Method string
+	// Path is a path.Match pattern under the API's URL, such as "/repos/*/*/pulls", or empty for all.
+	Path string
+	// Times is how many requests go wrong. Zero means one.
+	Times int
+
+	// Status is answered in place of doing the work.
+	Status int
+	// RetryAfter makes the answer a secondary rate limit, with status 403 unless Status is set too.
+	// It is rounded up to whole seconds.
+	RetryAfter time.Duration
+	// DropReply does the work and then closes the connection. Go's client repeats such a GET by itself.
+	DropReply bool
+}
+
+// Inject applies a fault to the next requests that match it. Earlier faults go first.
+func (s *Server) Inject(fault Fault) {
+	defer s.change()()
+	fault.Times = max(fault.Times, 1)
+	s.faults = append(s.faults, &fault)
+}
+
+// PendingFaults returns how many requests have yet to go wrong, so that a test can tell that its
+// faults struck.
+func (s *Server) PendingFaults() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pending := 0
+	for _, fault := range s.faults {
+		pending += fault.Times
+	}
+	return pending
+}
+
+func (s *Server) withFaults(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		fault, struck := s.takeFault(request)
+		if !struck {
+			next.ServeHTTP(w, request)
+			return
+		}
+		defer s.announce()
+		if fault.DropReply {
+			next.ServeHTTP(discard{}, request)
+			panic(http.ErrAbortHandler)
+		}
+		w.Header().Set(FaultHeader, "true")
+		fault.reply().write(w)
+	})
+}
+
+func (s *Server) takeFault(request *http.Request) (Fault, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, fault := range s.faults {
+		if fault.Times > 0 && fault.matches(request) {
+			fault.Times--
+			return *fault, true
+		}
+	}
+	return Fault{}, false
+}
+
+func (f Fault) matches(request *http.Request) bool {
+	matched, _ := path.Match(f.Path, request.URL.Path)
+	return (matched || f.Path == "") && (f.Method == request.Method || f.Method == "")
+}
+
+func (f Fault) reply() reply {
+	if f.RetryAfter == 0 {
+		return refusal(f.Status, http.StatusText(f.Status))
+	}
+	return reply{
+		status: cmp.Or(f.Status, http.StatusForbidden),
+		header: http.Header{"Retry-After": {strconv.Itoa(int(math.Ceil(f.RetryAfter.Seconds())))}},
+		body: object{
+			"message": "You have exceeded a secondary rate limit.",
+			// go-github knows a secondary limit by the end of this address.
+			"documentation_url": documentationURL + "#secondary-rate-limits",
+		},
+	}
+}
+
+// discard is a ResponseWriter to nowhere. httptest has one, but would bring testing into the binary.
+type discard struct{}
+
+func (discard) Header() http.Header            { return http.Header{} }
+func (discard) Write(data []byte) (int, error) { return len(data), nil }
+func (discard) WriteHeader(int)                {}

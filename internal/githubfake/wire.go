@@ -1,0 +1,140 @@
+package githubfake
+
+import (
+	"fmt"
+	"hash/crc32"
+	"net/url"
+	"strings"
+)
+
+// object is a JSON object in GitHub's shape, for replies and webhooks alike. Building one needs the lock.
+type object map[string]any
+
+func (r *Repository) apiURL(format string, args ...any) string {
+	return r.server.config.URL + APIPath + "/repos/" + r.FullName + fmt.Sprintf(format, args...)
+}
+
+func (r *Repository) repositoryJSON() object {
+	return object{
+		"id":             r.ID,
+		"name":           r.Name,
+		"full_name":      r.FullName,
+		"owner":          r.userJSON(r.Owner),
+		"private":        true,
+		"visibility":     "private",
+		"fork":           false,
+		"archived":       false,
+		"disabled":       false,
+		"has_issues":     true,
+		"default_branch": r.DefaultBranch,
+		"url":            r.apiURL(""),
+		"html_url":       r.URL,
+		"clone_url":      r.URL + ".git",
+	}
+}
+
+// userJSON calls the bot a user too, as GitHub does the owner of a personal token.
+func (r *Repository) userJSON(login string) object {
+	return object{"id": idOf(login), "login": login, "type": "User", "site_admin": false}
+}
+
+func (r *Repository) labelJSON(name string) object {
+	return object{
+		"id":          idOf(name),
+		"name":        name,
+		"color":       "ededed",
+		"default":     false,
+		"description": nil,
+		"url":         r.apiURL("/labels/%s", url.PathEscape(name)),
+	}
+}
+
+// threadJSON holds what issues and pull requests have in common.
+func (r *Repository) threadJSON(t *thread) object {
+	var body any // GitHub sends null for an empty body
+	if t.Body != "" {
+		body = t.Body
+	}
+	return object{
+		"id":                 t.id,
+		"number":             t.Number,
+		"title":              t.Title,
+		"body":               body,
+		"state":              t.State,
+		"locked":             false,
+		"user":               r.userJSON(t.Author),
+		"author_association": r.association(t.Author),
+		"labels":             each(t.Labels, r.labelJSON),
+		"assignees":          []object{},
+		"html_url":           t.URL,
+		"comments_url":       r.apiURL("/issues/%d/comments", t.Number),
+		"created_at":         t.CreatedAt,
+		"updated_at":         t.UpdatedAt,
+	}
+}
+
+func (r *Repository) issueJSON(t *thread) object {
+	issue := r.threadJSON(t)
+	issue["url"] = r.apiURL("/issues/%d", t.Number)
+	issue["repository_url"] = r.apiURL("")
+	issue["comments"] = len(t.Comments)
+	if t.isPull() {
+		issue["draft"] = t.Draft
+		issue["pull_request"] = object{"url": r.apiURL("/pulls/%d", t.Number), "html_url": t.URL}
+	}
+	return issue
+}
+
+func (r *Repository) pullJSON(t *thread, branches map[string]string) object {
+	end := func(branch string) object {
+		return object{
+			"label": r.Owner + ":" + branch,
+			"ref":   branch,
+			"sha":   branches[branch],
+			"user":  r.userJSON(r.Owner),
+			"repo":  r.repositoryJSON(),
+		}
+	}
+	pull := r.threadJSON(t)
+	pull["url"] = r.apiURL("/pulls/%d", t.Number)
+	pull["issue_url"] = r.apiURL("/issues/%d", t.Number)
+	pull["draft"] = t.Draft
+	pull["merged_at"] = nil
+	pull["head"] = end(t.Head)
+	pull["base"] = end(t.Base)
+	pull["requested_reviewers"] = each(t.Reviewers, r.userJSON)
+	return pull
+}
+
+func (r *Repository) commentJSON(t *thread, comment Comment) object {
+	return object{
+		"id":                 comment.ID,
+		"body":               comment.Body,
+		"user":               r.userJSON(comment.Author),
+		"author_association": r.association(comment.Author),
+		"url":                r.apiURL("/issues/comments/%d", comment.ID),
+		"issue_url":          r.apiURL("/issues/%d", t.Number),
+		"html_url":           fmt.Sprintf("%s#issuecomment-%d", t.URL, comment.ID),
+		"created_at":         comment.CreatedAt,
+		"updated_at":         comment.UpdatedAt,
+	}
+}
+
+func (r *Repository) association(login string) string {
+	if r.role(login) == RoleNone {
+		return "NONE"
+	}
+	return "COLLABORATOR"
+}
+
+// idOf gives a stable id to something that the stand-in knows only by name.
+func idOf(name string) uint32 { return crc32.ChecksumIEEE([]byte(strings.ToLower(name))) >> 1 }
+
+// each never returns nil, which would be sent as null.
+func each[T any](items []T, shape func(T) object) []object {
+	shaped := make([]object, len(items))
+	for i, item := range items {
+		shaped[i] = shape(item)
+	}
+	return shaped
+}
