@@ -1,0 +1,1 @@
+"""Keeps the shop's orders and posts each one to the ledger."""

@@ -1,0 +1,16 @@
+export const products = [
+  { sku: 'mug-moss', name: 'Moss mug', blurb: 'Hand-glazed stoneware, 350 ml.', price: 1400, shape: 'mug', colour: '#6b8f5e' },
+  { sku: 'kettle-copper', name: 'Copper kettle', blurb: 'Whistles on any hob.', price: 6800, shape: 'kettle', colour: '#bf7046' },
+  { sku: 'bowl-ramen', name: 'Ramen bowl (large)', blurb: 'Deep enough for extra noodles.', price: 1800, shape: 'bowl', colour: '#4a6c94' },
+  { sku: 'planter-clay', name: 'Clay planter', blurb: 'Fits a windowsill fern.', price: 2200, shape: 'planter', colour: '#b5623f' },
+  { sku: 'towel-linen', name: 'Linen tea towel', blurb: 'Softer with every wash.', price: 950, shape: 'cloth', colour: '#7f8fa3' },
+  { sku: 'candle-beeswax', name: 'Beeswax candle', blurb: 'Burns for forty hours.', price: 1200, shape: 'candle', colour: '#cf9d2f' },
+  { sku: 'mug-ink', name: 'Ink mug', blurb: 'Dark blue stoneware, 350 ml.', price: 1400, shape: 'mug', colour: '#34456b' },
+  { sku: 'bowl-rice', name: 'Rice bowl (small)', blurb: 'Stacks four high.', price: 1100, shape: 'bowl', colour: '#a8665e' },
+  { sku: 'kettle-enamel', name: 'Enamel kettle', blurb: 'At home on a camp stove.', price: 4200, shape: 'kettle', colour: '#4d8a86' },
+  { sku: 'napkin-linen', name: 'Linen napkins', blurb: 'A set of four, in ochre.', price: 2400, shape: 'cloth', colour: '#c0913c' },
+  { sku: 'planter-slate', name: 'Slate planter', blurb: 'Frost-proof, with a saucer.', price: 2900, shape: 'planter', colour: '#5c6670' },
+  { sku: 'candle-fig', name: 'Fig candle', blurb: 'Fig leaf and cedar.', price: 1600, shape: 'candle', colour: '#7d5677' },
+  { sku: 'cup-espresso', name: 'Espresso cup', blurb: 'Thick porcelain, 90 ml.', price: 850, shape: 'mug', colour: '#8a6a50' },
+  { sku: 'blanket-wool', name: 'Wool blanket', blurb: 'Woven from undyed fleece.', price: 8900, shape: 'cloth', colour: '#8d8272' },
+];
