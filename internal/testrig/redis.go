@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -19,7 +20,6 @@ const untilStdinCloses = `exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & 
 // RedisURL starts an empty Redis for this test alone and returns its URL.
 func RedisURL(t testing.TB) string {
 	t.Helper()
-	Programs(t, "redis-server")
 	var err error
 	// Another process can take the port before Redis binds it.
 	for range 3 {
@@ -32,10 +32,20 @@ func RedisURL(t testing.TB) string {
 	return ""
 }
 
+// redisCommand prefers the host's program to the image that the rig falls back on.
+func redisCommand(t testing.TB, port string) []string {
+	t.Helper()
+	image := os.Getenv(envRedisImage)
+	if _, err := exec.LookPath("redis-server"); err != nil && image != "" {
+		return []string{"docker", "--host", DockerHost(t), "run", "--rm", "--publish", "127.0.0.1:" + port + ":6379", image}
+	}
+	Programs(t, "redis-server")
+	return []string{"redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""}
+}
+
 func startRedis(t testing.TB, port string) error {
 	t.Helper()
-	cmd := exec.Command("sh", "-c", untilStdinCloses, "sh",
-		"redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "")
+	cmd := exec.Command("sh", append([]string{"-c", untilStdinCloses, "sh"}, redisCommand(t, port)...)...)
 	cmd.Dir = t.TempDir()
 	stdin, err := cmd.StdinPipe()
 	require.NoError(t, err)

@@ -13,6 +13,7 @@ import (
 
 const (
 	envMongoURL   = "FIXPOINT_TEST_MONGO_URL"
+	envRedisImage = "FIXPOINT_TEST_REDIS_IMAGE"
 	envDockerHost = "FIXPOINT_TEST_DOCKER_HOST"
 	envImage      = "FIXPOINT_TEST_IMAGE"
 	envCompose    = "FIXPOINT_TEST_COMPOSE"

@@ -1,0 +1,21 @@
+# docs/development.md describes each target and what it installs.
+
+PKG ?= ./...
+race = $(if $(filter 1,$(RACE)),-race)
+
+.PHONY: build demo test test-compose lint
+
+build:
+	go build -o bin/fixpoint ./cmd/fixpoint
+
+demo: build
+	@scripts/demo $(ARGS)
+
+test:
+	@scripts/test $(race) $(PKG) -- $(ARGS)
+
+test-compose:
+	@scripts/test --compose $(race) -tags compose ./e2e/ -- -run Compose -timeout 20m $(ARGS)
+
+lint:
+	@scripts/lint
