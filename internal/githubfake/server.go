@@ -78,6 +78,7 @@ func New(config Config) (*Server, error) {
 
 	site := http.NewServeMux()
 	s.gitRoutes(site)
+	s.pageRoutes(site)
 	s.site = site
 	return s, nil
 }
