@@ -1,0 +1,119 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Snapshot returns a Repo, kept in dir, of a local folder as it is now, uncommitted changes included.
+// It leaves out what git ignores and any untracked .env file, and writes nothing in the folder.
+func Snapshot(ctx context.Context, dir, folder string) (*Repo, error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+
+	// The user's own git settings say what is ignored there.
+	lister := git{workDir: folder, env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG")
+	})}
+	objects, notGit := lister.id(ctx, "", "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	if _, err := root.Lstat(".git"); notGit != nil && err == nil {
+		return nil, notGit
+	}
+	repo, err := newRepo(ctx, dir, objects)
+	if err != nil {
+		return nil, err
+	}
+	own := repo.git.onTree(folder, repo.NewDir("index"))
+	if _, ignored := lister.run(ctx, "check-ignore", "--quiet", "."); notGit != nil || ignored == nil {
+		lister = own
+	}
+	files, err := listFiles(ctx, lister, root)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := own.feed(ctx, strings.Join(files, "\x00"), "update-index", "--add", "-z", "--stdin"); err != nil {
+		return nil, err
+	}
+	tree, err := own.id(ctx, "", "write-tree")
+	if err != nil {
+		return nil, err
+	}
+	// Both fail, and print nothing, in a folder that has no commit.
+	repo.Base, _ = lister.id(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD")
+	committed, _ := lister.id(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD:./")
+	repo.Uncommitted = committed != tree
+	return repo, repo.load(ctx, tree)
+}
+
+func listFiles(ctx context.Context, lister git, root *os.Root) ([]string, error) {
+	tracked, err := lister.list(ctx, "ls-files", "-z", "--cached")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := lister.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	untracked = slices.DeleteFunc(untracked, func(name string) bool { return strings.HasPrefix(path.Base(name), ".env") })
+	return slices.DeleteFunc(append(tracked, untracked...), func(name string) bool {
+		info, err := root.Lstat(name)
+		return err != nil || info.IsDir()
+	}), nil
+}
+
+// ApplyTo writes the patch into a local folder. It changes nothing if one of the patch's files has
+// changed there since the snapshot.
+func (p Patch) ApplyTo(folder string) error {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	for _, change := range p {
+		content, err := root.ReadFile(change.Path)
+		missing := errors.Is(err, fs.ErrNotExist)
+		if err != nil && !missing {
+			return err
+		}
+		if missing != change.Created() || string(content) != change.Before {
+			return fmt.Errorf("%s changed during the repair", change.Path)
+		}
+	}
+	for _, change := range p {
+		if err := applyChange(root, change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func applyChange(root *os.Root, change Change) error {
+	if change.Deleted() {
+		return root.Remove(change.Path)
+	}
+	if err := root.MkdirAll(path.Dir(change.Path), 0o755); err != nil {
+		return err
+	}
+	// Writing in place keeps the permissions that the user gave the file.
+	err := root.WriteFile(change.Path, []byte(change.After), permissions(change.Mode))
+	if err == nil && !change.Created() && change.Mode != change.BaseMode {
+		err = root.Chmod(change.Path, permissions(change.Mode))
+	}
+	return err
+}
+
+func permissions(mode string) fs.FileMode {
+	if mode == ModeExecutable {
+		return 0o755
+	}
+	return 0o644
+}

@@ -1,0 +1,64 @@
+package workspace
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Mirror is the local copy of one remote repository, which all runs on that repository share.
+type Mirror struct {
+	Dir    string
+	Remote Remote
+}
+
+// Open updates the mirror and returns a Repo, kept in dir, that borrows its objects.
+// The base is commit if one is given, as it is when a run resumes, and otherwise the tip of branch.
+func (m Mirror) Open(ctx context.Context, dir, branch, commit string) (*Repo, error) {
+	base, err := m.fetch(ctx, branch, commit)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := newRepo(ctx, dir, filepath.Join(m.Dir, "objects"))
+	if err != nil {
+		return nil, err
+	}
+	repo.Base = base
+	return repo, repo.load(ctx, base)
+}
+
+func (m Mirror) fetch(ctx context.Context, branch, commit string) (string, error) {
+	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
+		return "", err
+	}
+	lock := flock.New(m.Dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Close() }()
+
+	// A git that was killed leaves these behind, and the lock shows that none is running.
+	stale, _ := filepath.Glob(filepath.Join(m.Dir, "*.lock"))
+	for _, name := range append(stale, filepath.Join(m.Dir, m.ref(branch)+".lock")) {
+		_ = os.Remove(name)
+	}
+	g, err := initGit(ctx, m.Dir)
+	if err != nil {
+		return "", err
+	}
+	if commit == "" {
+		commit = m.ref(branch)
+		_, err = g.signedIn(m.Remote).run(ctx, "fetch", "--quiet", "--no-tags", "--", m.Remote.URL, "+refs/heads/"+branch+":"+commit)
+	} else if _, missing := g.run(ctx, "cat-file", "-e", commit); missing != nil {
+		_, err = g.signedIn(m.Remote).run(ctx, "fetch", "--quiet", "--no-tags", "--", m.Remote.URL, commit)
+	}
+	if err != nil {
+		return "", err
+	}
+	return g.id(ctx, "", "rev-parse", "--verify", commit+"^{commit}")
+}
+
+func (m Mirror) ref(branch string) string { return "refs/heads/" + branch }

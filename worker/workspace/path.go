@@ -1,0 +1,106 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Mistake is a request that cannot be met as it was made. Its text is meant for whoever made it.
+type Mistake struct{ Reason string }
+
+func (m *Mistake) Error() string { return m.Reason }
+
+// Mistakef returns a *Mistake.
+func Mistakef(format string, args ...any) error {
+	return &Mistake{Reason: fmt.Sprintf(format, args...)}
+}
+
+const maxLinks = 16
+
+// Resolve returns the repository path that name really stands for, following the base's symbolic
+// links. It refuses whatever lies outside the work tree or in a git folder.
+func (r *Repo) Resolve(ctx context.Context, name string) (string, error) {
+	// Tracebacks show the sandbox's absolute paths, and they get copied.
+	resolved := name
+	if name == "/workspace" || strings.HasPrefix(name, "/workspace/") {
+		resolved = "." + strings.TrimPrefix(name, "/workspace")
+	}
+	for range maxLinks {
+		resolved = path.Clean(resolved)
+		parts := strings.Split(resolved, "/")
+		switch {
+		case !filepath.IsLocal(resolved):
+			return "", Mistakef("%q is outside the repository; give a path relative to its root", name)
+		case slices.ContainsFunc(parts, func(part string) bool { return strings.EqualFold(part, ".git") }):
+			return "", Mistakef("%q is inside .git, which is off limits", name)
+		case strings.ContainsFunc(resolved, func(c rune) bool { return unicode.IsControl(c) || c == '\\' }):
+			return "", Mistakef("%q has a backslash or a control character in it", name)
+		}
+		link := r.firstWithMode(parts, modeSymlink)
+		if link == "" {
+			return resolved, nil
+		}
+		target, err := r.ReadFile(ctx, link)
+		if err != nil {
+			return "", err
+		}
+		if !path.IsAbs(target) {
+			target = path.Join(path.Dir(link), target)
+		}
+		resolved = target + strings.TrimPrefix(resolved, link)
+	}
+	return "", Mistakef("%q is a loop of symbolic links", name)
+}
+
+// firstWithMode returns the shortest leading part of a path that the base has with the given mode.
+func (r *Repo) firstWithMode(parts []string, mode string) string {
+	for i := range parts {
+		if prefix := strings.Join(parts[:i+1], "/"); r.entries[prefix].mode == mode {
+			return prefix
+		}
+	}
+	return ""
+}
+
+// PathsWith lists the files of the patched tree, in order.
+func (r *Repo) PathsWith(patch Patch) []string {
+	paths := slices.Clone(r.paths)
+	for _, change := range patch {
+		i, _ := slices.BinarySearch(paths, change.Path)
+		if change.Created() {
+			paths = slices.Insert(paths, i, change.Path)
+		} else if change.Deleted() {
+			paths = slices.Delete(paths, i, i+1)
+		}
+	}
+	return paths
+}
+
+// writable returns the state of the file that name stands for, if a patch may hold that file.
+func (r *Repo) writable(ctx context.Context, patch Patch, name string) (Change, error) {
+	resolved, err := r.Resolve(ctx, name)
+	if err != nil {
+		return Change{}, err
+	}
+	if module := r.firstWithMode(strings.Split(resolved, "/"), modeSubmodule); module != "" {
+		return Change{}, Mistakef("%s belongs to the submodule %s, which is another repository", name, module)
+	}
+	for _, other := range slices.Concat(r.paths, patch.Paths()) {
+		if resolved == "." || strings.HasPrefix(other, resolved+"/") {
+			return Change{}, Mistakef("%q is a folder; name a file", name)
+		}
+		if strings.HasPrefix(resolved, other+"/") {
+			return Change{}, Mistakef("%s cannot exist, because %s is a file", name, other)
+		}
+	}
+	change, err := r.change(ctx, patch, resolved)
+	if strings.HasPrefix(change.Before, "version https://git-lfs") {
+		return Change{}, Mistakef("%s is kept in Git LFS and cannot be edited here", name)
+	}
+	return change, err
+}

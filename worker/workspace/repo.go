@@ -1,0 +1,121 @@
+package workspace
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Git's modes for the things in a tree.
+const (
+	ModeFile       = "100644"
+	ModeExecutable = "100755"
+	modeSymlink    = "120000"
+	modeSubmodule  = "160000"
+)
+
+// Repo is the base of one run: the files as they were before any repair.
+type Repo struct {
+	// Base is the commit that the run starts from. For a local folder it is HEAD, or empty.
+	Base string
+	// Uncommitted says that the files differ from Base, as those of a local folder may.
+	Uncommitted bool
+	// TreeID identifies the files' content.
+	TreeID string
+
+	dir     string
+	git     git
+	entries map[string]entry
+	paths   []string
+}
+
+type entry struct{ mode, id string }
+
+// newRepo makes the run's own git folder under dir. It reads, and never writes, the borrowed objects.
+func newRepo(ctx context.Context, dir, borrowed string) (*Repo, error) {
+	gitDir := filepath.Join(dir, "git")
+	g, err := initGit(ctx, gitDir)
+	if err == nil && borrowed != "" {
+		err = os.WriteFile(filepath.Join(gitDir, "objects", "info", "alternates"), []byte(borrowed+"\n"), 0o600)
+	}
+	return &Repo{dir: dir, git: g}, err
+}
+
+func (r *Repo) load(ctx context.Context, treeish string) (err error) {
+	if r.TreeID, err = r.git.id(ctx, "", "rev-parse", "--verify", treeish+"^{tree}"); err != nil {
+		return err
+	}
+	records, err := r.git.list(ctx, "ls-tree", "-r", "-z", r.TreeID)
+	r.entries = make(map[string]entry, len(records))
+	for _, record := range records {
+		meta, name, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(meta)
+		r.entries[name] = entry{mode: fields[0], id: fields[2]}
+	}
+	r.paths = slices.Sorted(maps.Keys(r.entries))
+	return err
+}
+
+// Paths lists the base's files in order. The caller must not change the list.
+func (r *Repo) Paths() []string { return r.paths }
+
+// BlobID identifies the content of a file of the base, and is empty if there is no such file.
+func (r *Repo) BlobID(path string) string { return r.entries[path].id }
+
+// ReadFile returns a file of the base, or fs.ErrNotExist.
+func (r *Repo) ReadFile(ctx context.Context, path string) (string, error) {
+	found, ok := r.entries[path]
+	if !ok || found.mode == modeSubmodule {
+		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	return r.git.run(ctx, "cat-file", "blob", found.id)
+}
+
+// NewDir returns the name of a folder that does not exist yet and that goes when the run does.
+func (r *Repo) NewDir(purpose string) string {
+	return filepath.Join(r.dir, purpose+"-"+strings.ToLower(rand.Text()[:8]))
+}
+
+// writeTree stores the base with the patch applied, and returns the tree's id.
+func (r *Repo) writeTree(ctx context.Context, patch Patch) (string, error) {
+	if len(patch) == 0 {
+		return r.TreeID, nil
+	}
+	index := r.NewDir("index")
+	defer func() { _ = os.Remove(index) }()
+	g := r.git.with("GIT_INDEX_FILE=" + index)
+	if _, err := g.run(ctx, "read-tree", r.TreeID); err != nil {
+		return "", err
+	}
+	var updates strings.Builder
+	for _, change := range patch {
+		mode, id := "0", r.BlobID(change.Path)
+		if !change.Deleted() {
+			var err error
+			if id, err = g.id(ctx, change.After, "hash-object", "-w", "--stdin"); err != nil {
+				return "", err
+			}
+			mode = change.Mode
+		}
+		updates.WriteString(mode + " " + id + "\t" + change.Path + "\x00")
+	}
+	if _, err := g.feed(ctx, updates.String(), "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return g.id(ctx, "", "write-tree")
+}
+
+// Diff returns the patch in the form that `git apply` takes.
+func (r *Repo) Diff(ctx context.Context, patch Patch) (string, error) {
+	tree, err := r.writeTree(ctx, patch)
+	if err != nil {
+		return "", err
+	}
+	return r.git.run(ctx, "diff-tree", "--patch", "--binary", "--no-ext-diff", "--no-textconv", r.TreeID, tree)
+}

@@ -1,0 +1,205 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// MaxFileBytes is the size of the largest file that can be read from a work tree.
+const MaxFileBytes = 16 << 20
+
+// Tree is a work tree of the base plus a patch. A sandbox may write anything in it at any time,
+// so after the checkout it is only ever written through os.Root.
+type Tree struct {
+	Dir   string
+	repo  *Repo
+	git   git
+	root  *os.Root
+	patch Patch
+}
+
+// Checkout writes the base into dir, over whatever is there.
+func (r *Repo) Checkout(ctx context.Context, dir string) (*Tree, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	g := r.git.onTree(dir, r.NewDir("index"))
+	if _, err := g.run(ctx, "read-tree", "-u", "--reset", r.TreeID); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	return &Tree{Dir: dir, repo: r, git: g, root: root}, err
+}
+
+// Close lets go of the folder, and leaves it in place.
+func (t *Tree) Close() error { return t.root.Close() }
+
+// Set makes the tree hold the given patch in place of the one that it held.
+func (t *Tree) Set(ctx context.Context, patch Patch) error {
+	old := t.patch
+	t.patch = patch
+	for _, change := range slices.Concat(old, patch) {
+		if slices.ContainsFunc(old, change.same) && slices.ContainsFunc(patch, change.same) {
+			continue
+		}
+		if err := t.reset(ctx, change.Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Revert undoes whatever commands did to the files of the base and the patch, and lists those files.
+func (t *Tree) Revert(ctx context.Context) ([]string, error) {
+	changed, err := t.git.list(ctx, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=all")
+	if err != nil {
+		return nil, err
+	}
+	patched := t.patch.Paths()
+	changed = slices.DeleteFunc(changed, func(name string) bool { return slices.Contains(patched, name) })
+	for _, change := range t.patch {
+		if content, mode, _ := t.read(change.Path); content != change.After || mode != change.Mode {
+			changed = append(changed, change.Path)
+		}
+	}
+	for _, name := range changed {
+		if err := t.reset(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return changed, nil
+}
+
+// Keep returns the tree's patch with the named files as they now are on disk.
+func (t *Tree) Keep(ctx context.Context, names []string) (Patch, error) {
+	patch := t.patch
+	for _, name := range names {
+		change, err := t.repo.writable(ctx, patch, name)
+		if err != nil {
+			return nil, err
+		}
+		content, mode, err := t.read(change.Path)
+		if err != nil && (!errors.Is(err, fs.ErrNotExist) || change.Deleted()) {
+			return nil, Mistakef("cannot keep %s: %v", name, err)
+		}
+		patch = patch.With(change.becomes(content, mode))
+	}
+	return patch, nil
+}
+
+// ReadFile returns a file as it is on disk, so installed dependencies can be read too.
+func (t *Tree) ReadFile(ctx context.Context, name string) (string, error) {
+	resolved, err := t.repo.Resolve(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	content, _, err := t.read(resolved)
+	if err != nil {
+		return "", Mistakef("cannot read %s: %v", name, err)
+	}
+	return content, nil
+}
+
+// Ignored lists the patch's new files that the repository's .gitignore files exclude.
+func (t *Tree) Ignored(ctx context.Context, patch Patch) []string {
+	created := patch.Only(Change.Created).Paths()
+	if len(created) == 0 {
+		return nil
+	}
+	// git exits with 1 when no path is ignored.
+	out, _ := t.git.feed(ctx, "./"+strings.Join(created, "\x00./"), "check-ignore", "--no-index", "-z", "--stdin")
+	return slices.DeleteFunc(created, func(name string) bool { return !strings.Contains("\x00"+out, "\x00./"+name+"\x00") })
+}
+
+// Untracked lists the files and whole folders that are not part of the base.
+func (t *Tree) Untracked(ctx context.Context) ([]string, error) {
+	return t.git.list(ctx, "ls-files", "-z", "--others", "--directory")
+}
+
+func (t *Tree) read(name string) (content, mode string, err error) {
+	data, info, err := ReadRegular(t.root, name, MaxFileBytes)
+	if err != nil {
+		return "", "", err
+	}
+	if info.Mode()&0o100 != 0 {
+		return string(data), ModeExecutable, nil
+	}
+	return string(data), ModeFile, nil
+}
+
+// ReadRegular reads a file that a sandbox may have replaced with a pipe, a link or something huge.
+func ReadRegular(root *os.Root, name string, limit int64) ([]byte, fs.FileInfo, error) {
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, nil, pathErr.Err
+	} else if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !info.Mode().IsRegular():
+		return nil, nil, errors.New("it is not a regular file")
+	case info.Size() > limit:
+		return nil, nil, Mistakef("it is larger than %d MB", limit>>20)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, limit))
+	return data, info, err
+}
+
+// reset writes one file as the base and the patch have it.
+func (t *Tree) reset(ctx context.Context, name string) error {
+	want, err := t.repo.change(ctx, t.patch, name)
+	if err != nil {
+		return err
+	}
+	if err := t.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	if err := t.root.RemoveAll(name); err != nil || want.Deleted() {
+		return err
+	}
+	if want.Mode == modeSymlink {
+		return t.root.Symlink(want.After, name)
+	}
+	if err := t.root.WriteFile(name, []byte(want.After), permissions(want.Mode)); err != nil {
+		return err
+	}
+	return t.handOver(name)
+}
+
+// makeFolder makes a real folder, in place of anything else that a command left there.
+func (t *Tree) makeFolder(name string) error {
+	if name == "." {
+		return nil
+	}
+	if err := t.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	if info, err := t.root.Lstat(name); err == nil && info.IsDir() {
+		return nil
+	}
+	if err := errors.Join(t.root.RemoveAll(name), t.root.Mkdir(name, 0o755)); err != nil {
+		return err
+	}
+	return t.handOver(name)
+}
+
+// handOver gives a file to the tree's owner, who under a root worker is the sandbox's user.
+func (t *Tree) handOver(name string) error {
+	info, err := t.root.Stat(".")
+	if err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	owner := info.Sys().(*syscall.Stat_t)
+	return t.root.Lchown(name, int(owner.Uid), int(owner.Gid))
+}
