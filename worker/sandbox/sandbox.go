@@ -17,6 +17,8 @@ type Driver interface {
 	// Toolchain returns a string that changes when the programs that a session of this image
 	// would see do. Docker pulls a missing image; bubblewrap ignores the image and uses the host's.
 	Toolchain(ctx context.Context, image string) (string, error)
+	// HasImage reports whether Start would need no download. It never pulls.
+	HasImage(ctx context.Context, image string) (bool, error)
 	// Start begins a session, which lasts until it is closed or this process dies.
 	Start(ctx context.Context, spec Spec) (Session, error)
 	Close() error
@@ -30,6 +32,7 @@ type Spec struct {
 	// Mounts are further host folders. The session's user is given Tree and the writable ones.
 	Mounts []Mount
 	// Env is added to the toolchain's own PATH and variables. HOME is an empty, writable folder.
+	// A PATH given here goes before the toolchain's.
 	Env map[string]string
 	// Setup gives the session the network, for installing dependencies and for nothing else.
 	Setup bool
@@ -42,7 +45,8 @@ type Mount struct {
 	Writable bool
 }
 
-// Session is a running sandbox. Files last from one command to the next; shell state does not.
+// Session is a running sandbox. Files last from one command to the next; shell state and
+// background processes do not.
 type Session interface {
 	// Run runs one command at a time, with no input. A command that fails or runs out of time is a
 	// Result, and the session stays usable. An error means that the sandbox broke or ctx ended.
@@ -55,9 +59,10 @@ type Session interface {
 type Command struct {
 	Script string
 	// Dir is relative to Workspace.
-	Dir     string
+	Dir string
+	// Timeout of zero means no limit.
 	Timeout time.Duration
-	// Stream, if set, gets all of the output as it comes.
+	// Stream, if set, gets all of the output as it comes. It must not block; its errors are ignored.
 	Stream io.Writer
 }
 

@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/network"
+	"github.com/docker/docker/client"
+	"github.com/docker/docker/pkg/jsonmessage"
+)
+
+const engineAnswerLimit = 10 * time.Second
+
+type dockerDriver struct {
+	settings settings
+	engine   *client.Client
+	uid, gid int
+}
+
+func openDocker(ctx context.Context, settings settings) (Driver, error) {
+	endpoint, err := findEngine(settings.DockerHost)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := endpoint.connect()
+	if err != nil {
+		return nil, fmt.Errorf("the Docker engine at %s cannot be used: %w", endpoint.host, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, engineAnswerLimit)
+	defer cancel()
+	info, err := engine.Info(ctx)
+	if err != nil {
+		_ = engine.Close()
+		return nil, fmt.Errorf("no Docker engine answers: %w", err)
+	}
+	d := &dockerDriver{settings: settings, engine: engine}
+	// A rootless engine maps the container's user 0, and no other, to the worker's own user.
+	if workerIsRoot() || !slices.Contains(info.SecurityOptions, "name=rootless") {
+		d.uid, d.gid = sessionIDs()
+	}
+	return d, nil
+}
+
+func (d *dockerDriver) Name() string { return Docker }
+
+func (d *dockerDriver) Close() error { return d.engine.Close() }
+
+func (d *dockerDriver) HasImage(ctx context.Context, name string) (bool, error) {
+	_, err := d.engine.ImageInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("look for the image %s: %w", name, err)
+	}
+	return true, nil
+}
+
+// Toolchain is the image's id.
+func (d *dockerDriver) Toolchain(ctx context.Context, name string) (string, error) {
+	if name == "" {
+		return "", errors.New("a Docker sandbox needs an image: set image in .fixpoint.yml, or FIXPOINT_IMAGE")
+	}
+	found, err := d.engine.ImageInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		if err := d.pull(ctx, name); err != nil {
+			return "", fmt.Errorf("cannot pull the image %s; fetch it with docker pull, or name another: %w", name, err)
+		}
+		found, err = d.engine.ImageInspect(ctx, name)
+	}
+	if err != nil {
+		return "", fmt.Errorf("look for the image %s: %w", name, err)
+	}
+	return found.ID, nil
+}
+
+func (d *dockerDriver) pull(ctx context.Context, name string) error {
+	progress, err := d.engine.ImagePull(ctx, name, image.PullOptions{})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = progress.Close() }()
+	// A pull that fails halfway says so only in its progress messages.
+	return jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
+}
+
+func (d *dockerDriver) Start(ctx context.Context, spec Spec) (Session, error) {
+	networkName, err := d.network(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	// By id, so that a replacement container is the same even if the tag has moved.
+	imageID, err := d.Toolchain(ctx, spec.Image)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := prepare(spec, d.settings)
+	if err != nil {
+		return nil, err
+	}
+	return startSession(ctx, plan, backend{launch: func(ctx context.Context) (process, error) {
+		return d.launch(ctx, containerConfig(imageID, d.uid, d.gid, plan), d.hostConfig(networkName, plan))
+	}})
+}
+
+func (d *dockerDriver) network(ctx context.Context, spec Spec) (string, error) {
+	if !spec.Setup {
+		return network.NetworkNone, nil
+	}
+	name := cmp.Or(d.settings.SetupNetwork, network.NetworkBridge)
+	// An engine with no bridge would start the container all the same, with no network.
+	_, err := d.engine.NetworkInspect(ctx, name, network.InspectOptions{})
+	if errdefs.IsNotFound(err) {
+		return "", fmt.Errorf("the Docker engine has no network %q to install dependencies on: set FIXPOINT_SETUP_NETWORK to one that it has, or to host", name)
+	}
+	if err != nil {
+		return "", fmt.Errorf("look for the Docker network %q: %w", name, err)
+	}
+	return name, nil
+}
