@@ -17,6 +17,8 @@ var allocationFailure = regexp.MustCompile(`(?m)^(E +)?MemoryError\b|` + // Pyth
 	`Fatal error: +Out of memory|` + // PHP
 	`std::bad_alloc|: Cannot allocate memory|memory exhausted|memory allocation of \d+ bytes failed`) // C++, C, Rust
 
+var errNotLinux = errors.New("bubblewrap runs only on Linux")
+
 type bubblewrapDriver struct {
 	settings  settings
 	program   string
@@ -28,7 +30,7 @@ type bubblewrapDriver struct {
 
 func openBubblewrap(ctx context.Context, settings settings) (Driver, error) {
 	if runtime.GOOS != "linux" {
-		return nil, errors.New("bubblewrap runs only on Linux")
+		return nil, errNotLinux
 	}
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
@@ -131,7 +133,7 @@ func (d *bubblewrapDriver) shellCommand() []string {
 	var command []string
 	if workerIsRoot() {
 		command = append(command, systemProgram("setpriv"), fmt.Sprint("--reuid=", nobody), fmt.Sprint("--regid=", nobody),
-			"--clear-groups", "--inh-caps=-all", "--bounding-set=-all", "--pdeathsig=KILL")
+			"--clear-groups", "--inh-caps=-all", "--bounding-set=-all")
 	}
 	if d.ownUserNamespace {
 		// Otherwise the process limit would count all sessions together, since they share a user.

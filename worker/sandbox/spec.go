@@ -64,11 +64,35 @@ func prepare(spec Spec, settings settings) (plan, error) {
 		if !mount.Writable {
 			continue
 		}
+		if err := makeMountPoints(mount, p.mounts); err != nil {
+			return plan{}, err
+		}
 		if err := Grant(mount.Source); err != nil {
 			return plan{}, err
 		}
 	}
 	return p, nil
+}
+
+// makeMountPoints makes the targets that lie in outer. Left to the engine or to bwrap, they would
+// be made as root, and wherever a link in the repository leads.
+func makeMountPoints(outer Mount, mounts []Mount) error {
+	for _, inner := range mounts {
+		if relative, nested := strings.CutPrefix(inner.Target, outer.Target+"/"); nested {
+			if err := mkdirInside(outer.Source, relative); err != nil {
+				return fmt.Errorf("make the mount point %s: %w", inner.Target, err)
+			}
+		}
+	}
+	return nil
+}
+
+func mkdirInside(dir, relative string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(root.MkdirAll(relative, 0o755), root.Close())
 }
 
 func resolveMount(mount Mount) (Mount, error) {

@@ -14,12 +14,17 @@ import (
 
 // startBubblewrap runs command as process 1 of the sandbox that args describe.
 func startBubblewrap(program string, args arguments, command []string) (process, error) {
-	cmd := exec.Command(program)
+	cmd, cloneFlags := exec.Command(program), uintptr(0)
+	if workerIsRoot() {
+		// Root's bwrap may not signal the shell once that has changed user, so --die-with-parent would
+		// stop short of it. As process 1 of an outer namespace, bwrap takes everything with it.
+		cmd, cloneFlags = exec.Command(systemProgram("unshare"), "--mount-proc", program), syscall.CLONE_NEWPID
+	}
 	// Not --clearenv, after which the worker's variables could still be read in /proc.
 	cmd.Env = []string{}
 	cmd.Dir = "/"
 	// Ctrl-C is for the worker, which then ends its sessions in order.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Cloneflags: cloneFlags}
 
 	var ends pipes
 	defer func() { closeAll(ends.child) }()
@@ -46,7 +51,10 @@ func startBubblewrap(program string, args arguments, command []string) (process,
 		return process{}, err
 	}
 	closeAll(ends.child)
-	first := firstProcess(info, cmd.Process)
+	first := cmd.Process
+	if !workerIsRoot() {
+		first = firstProcess(info, cmd.Process)
+	}
 	return process{input: input, output: output, end: func() error {
 		defer closeAll(ends.parent)
 		if err := first.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
