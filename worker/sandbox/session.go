@@ -190,8 +190,8 @@ func (c Command) problem() string {
 
 // program is the input of the command's own shell; an argument could not exceed 128 KiB. It is one
 // line, so errors carry the script's line numbers. The score makes the kernel kill the command for
-// memory before it kills the session's shell.
+// memory before it kills the session's shell. The space keeps eval from reading an option.
 func (c Command) program(exports string) string {
-	return fmt.Sprintf("echo 1000 2>/dev/null >/proc/self/oom_score_adj; %s; cd %s && eval %s </dev/null\n",
-		exports, quote(path.Join(Workspace, c.Dir)), quote(" "+c.Script))
+	return fmt.Sprintf("echo 1000 2>/dev/null >/proc/self/oom_score_adj; %s; cd %s || exit %d; eval %s </dev/null\n",
+		exports, quote(path.Join(Workspace, c.Dir)), statusRefused, quote(" "+c.Script))
 }

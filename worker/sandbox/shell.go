@@ -52,7 +52,8 @@ func greet(ctx context.Context, p process, prelude string) (*shell, error) {
 	defer cancel()
 	s := &shell{process: p, reader: bufio.NewReaderSize(p.output, readBuffer)}
 	marker := newMarker()
-	go s.send(shellFunctions + prelude + "printf %s " + quote(marker) + "\n")
+	// Once ready, the shell has nothing to report but the processes that it kills.
+	go s.send(shellFunctions + prelude + "exec 2>/dev/null; printf %s " + quote(marker) + "\n")
 	var printed output
 	ready := make(chan error, 1)
 	go func() { ready <- copyUntil(&printed, s.reader, marker) }()

@@ -1,5 +1,6 @@
-# The start of a session's input. This shell is process 1, which nothing inside can signal, and it
-# uses only builtins, so that it works in any image and when no more processes are allowed.
+# shellcheck shell=dash
+# The start of a session's input. This shell is process 1, which nothing inside can signal. It uses
+# only builtins, so that it works in any image whose /bin/sh is dash, bash or BusyBox.
 
 # Anywhere but in a process namespace of its own, "kill -9 -1" would reach the host.
 [ $$ = 1 ] || { echo 'the shell is not process 1'; exit 1; }
@@ -14,11 +15,10 @@ fixpoint_run() {
 	# a program that makes its output non-blocking from affecting later commands.
 	printf %s "$2" | /bin/sh >/dev/stdout 2>&1 3<&-
 	fixpoint_status=$?
-	# Whatever is left must be gone, and reaped, before the marker says that the output is whole.
-	while kill -9 -1; do wait; jobs; done >/dev/null
+	fixpoint_end_the_rest
 	fixpoint_count_memory_kills
 	printf '%s %d %d\n' "$1" "$fixpoint_status" "$fixpoint_memory_kills"
-} 2>/dev/null
+}
 
 # A line from the worker ends the command, and so does the worker's death.
 fixpoint_watch() {
@@ -27,6 +27,14 @@ fixpoint_watch() {
 		read -r _
 		kill -9 -1
 	done
+}
+
+# Whatever is left must be gone before the marker says that the output is whole. BusyBox reaps
+# orphans only while it waits for a child, hence the subshell, for which the watcher's end makes room.
+fixpoint_end_the_rest() {
+	kill -9 -1
+	wait
+	while kill -9 -1; do (:); done
 }
 
 fixpoint_count_memory_kills() {
