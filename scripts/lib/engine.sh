@@ -47,12 +47,14 @@ start_engine() {
 
 stop_engine() {
   local docker=(docker --host "unix://$2/sock")
+  say "Stopping the private Docker engine"
   {
     # A network's bridge would outlive the engine.
     "${docker[@]}" ps -aq | xargs -r "${docker[@]}" rm -f
     "${docker[@]}" network prune -f
   } >/dev/null 2>&1
-  if running "$1"; then as_root kill "$1"; fi
+  # The shell's own kill, because a slim system has no such program for sudo to run.
+  if running "$1"; then as_root sh -c "kill $1" || return; fi
   wait "$1"
   # Left mounted once a container has used the host's network.
   as_root umount "$2/exec/netns/default" 2>/dev/null

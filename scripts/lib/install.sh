@@ -86,7 +86,7 @@ need_pytest() {
   need python3 || return
   have_pytest && return
   # Debian's package serves only Debian's interpreter.
-  if [[ $(command -v python3) -ef /usr/bin/python3 ]] && apt_install python3-pytest && have_pytest; then
+  if [[ $(command -v python3) == /usr/bin/python3 ]] && apt_install python3-pytest && have_pytest; then
     return
   fi
   pip_install pytest==8.4.2 && PATH=$cache/pytest-8.4.2/bin:$PATH

@@ -28,6 +28,7 @@ on_exit rm -rf "$scratch"
 spawn() {
   set -m
   "${@:2}" </dev/null >"$1" 2>&1 &
+  # shellcheck disable=SC2034 # for the caller
   spawned=$!
   set +m
 }
