@@ -3,7 +3,6 @@ package project
 import (
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -83,19 +82,4 @@ func phpCommands(f folder) (setup, test string) {
 		return "", "phpunit"
 	}
 	return "", ""
-}
-
-// manifests are the files that say what a project depends on and which toolchain it uses.
-var manifests = []string{
-	"go.mod", "go.sum", "go.work",
-	"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "Pipfile", "Pipfile.lock", "poetry.lock", "uv.lock",
-	"package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", ".npmrc",
-	"composer.json", "composer.lock", "Cargo.toml", "Cargo.lock", "Gemfile", "Gemfile.lock", "pom.xml", "build.gradle*",
-	".python-version", ".nvmrc", ".node-version", ".tool-versions",
-}
-
-// IsManifest reports whether a file says what a project depends on or which toolchain it uses.
-func IsManifest(name string) bool {
-	return match("**/requirements/*.txt", name) ||
-		slices.ContainsFunc(manifests, func(glob string) bool { return match("**/"+glob, name) })
 }

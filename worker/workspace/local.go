@@ -50,7 +50,7 @@ func Snapshot(ctx context.Context, dir, folder string) (*Repo, error) {
 	// Both fail, and print nothing, in a folder that has no commit.
 	repo.Base, _ = lister.id(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD")
 	committed, _ := lister.id(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD:./")
-	repo.Uncommitted = committed != tree
+	repo.Origin, repo.Uncommitted = folder, committed != tree
 	return repo, repo.load(ctx, tree)
 }
 

@@ -26,7 +26,7 @@ func (m Mirror) Open(ctx context.Context, dir, branch, commit string) (*Repo, er
 	if err != nil {
 		return nil, err
 	}
-	repo.Base = base
+	repo.Origin, repo.Base = m.Remote.URL, base
 	return repo, repo.load(ctx, base)
 }
 

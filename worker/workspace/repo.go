@@ -20,8 +20,12 @@ const (
 	modeSubmodule  = "160000"
 )
 
+const gitFolder = "git"
+
 // Repo is the base of one run: the files as they were before any repair.
 type Repo struct {
+	// Origin is the address or folder that the files came from. Caches are kept apart by it.
+	Origin string
 	// Base is the commit that the run starts from. For a local folder it is HEAD, or empty.
 	Base string
 	// Uncommitted says that the files differ from Base, as those of a local folder may.
@@ -39,7 +43,7 @@ type entry struct{ mode, id string }
 
 // newRepo makes the run's own git folder under dir. It reads, and never writes, the borrowed objects.
 func newRepo(ctx context.Context, dir, borrowed string) (*Repo, error) {
-	gitDir := filepath.Join(dir, "git")
+	gitDir := filepath.Join(dir, gitFolder)
 	g, err := initGit(ctx, gitDir)
 	if err == nil && borrowed != "" {
 		err = os.WriteFile(filepath.Join(gitDir, "objects", "info", "alternates"), []byte(borrowed+"\n"), 0o600)
@@ -64,6 +68,9 @@ func (r *Repo) load(ctx context.Context, treeish string) (err error) {
 
 // Paths lists the base's files in order. The caller must not change the list.
 func (r *Repo) Paths() []string { return r.paths }
+
+// GitDir is a git folder that holds the base and its history.
+func (r *Repo) GitDir() string { return filepath.Join(r.dir, gitFolder) }
 
 // BlobID identifies the content of a file of the base, and is empty if there is no such file.
 func (r *Repo) BlobID(path string) string { return r.entries[path].id }

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -11,9 +10,6 @@ import (
 	"strings"
 	"syscall"
 )
-
-// MaxFileBytes is the size of the largest file that can be read from a work tree.
-const MaxFileBytes = 16 << 20
 
 // Tree is a work tree of the base plus a patch. A sandbox may write anything in it at any time,
 // so after the checkout it is only ever written through os.Root.
@@ -107,6 +103,21 @@ func (t *Tree) ReadFile(ctx context.Context, name string) (string, error) {
 	return content, nil
 }
 
+// Has reports whether something of that name is on disk.
+func (t *Tree) Has(name string) bool {
+	_, err := t.root.Lstat(name)
+	return err == nil
+}
+
+// Glob lists the names on disk that match a pattern.
+func (t *Tree) Glob(pattern string) []string {
+	names, _ := fs.Glob(nonblocking{t.root}, pattern)
+	return names
+}
+
+// Remove removes a file from disk. The patch stays as it is.
+func (t *Tree) Remove(name string) error { return t.root.Remove(name) }
+
 // Ignored lists the patch's new files that the repository's .gitignore files exclude.
 func (t *Tree) Ignored(ctx context.Context, patch Patch) []string {
 	created := patch.Only(Change.Created).Paths()
@@ -132,28 +143,6 @@ func (t *Tree) read(name string) (content, mode string, err error) {
 		return string(data), ModeExecutable, nil
 	}
 	return string(data), ModeFile, nil
-}
-
-// ReadRegular reads a file that a sandbox may have replaced with a pipe, a link or something huge.
-func ReadRegular(root *os.Root, name string, limit int64) ([]byte, fs.FileInfo, error) {
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, nil, pathErr.Err
-	} else if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case !info.Mode().IsRegular():
-		return nil, nil, errors.New("it is not a regular file")
-	case info.Size() > limit:
-		return nil, nil, Mistakef("it is larger than %d MB", limit>>20)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, limit))
-	return data, info, err
 }
 
 // reset writes one file as the base and the patch have it.

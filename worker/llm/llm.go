@@ -1,0 +1,79 @@
+// Package llm talks to a model in terms that belong to no provider.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Model answers a conversation. An error that is not a *Rejection may pass if it is asked again later.
+type Model interface {
+	Complete(ctx context.Context, request Request) (Reply, error)
+}
+
+// Rejection is an answer that asking again will not change, such as to a wrong key.
+type Rejection struct{ Reason string }
+
+func (r *Rejection) Error() string { return r.Reason }
+
+// Role says who a message is from.
+type Role string
+
+// The roles.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// Message is one turn of a conversation, in the form that a checkpoint stores.
+type Message struct {
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
+	// Reasoning is sent back as it came, because some servers demand it.
+	Reasoning string `json:"reasoning,omitempty"`
+	Calls     []Call `json:"calls,omitempty"`
+	// CallID is the call that a Tool message answers.
+	CallID string `json:"call_id,omitempty"`
+}
+
+// Call is the model asking for a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments should be a JSON object, but is whatever the model wrote.
+	Arguments string `json:"arguments"`
+	// Fault, if set, is the answer to a call that is not to be run.
+	Fault string `json:"fault,omitempty"`
+}
+
+// ToolSpec describes a tool to the model. Parameters is a JSON Schema.
+type ToolSpec struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// Request is a conversation and the tools on offer.
+type Request struct {
+	Messages []Message
+	Tools    []ToolSpec
+}
+
+// Reply is the model's next message and what it cost.
+type Reply struct {
+	Message Message
+	Usage   Usage
+	Origin  Origin
+}
+
+// Usage is tokens as the provider counts them. Cached tokens are part of the input.
+type Usage struct{ Input, Cached, Output int }
+
+// Origin says where replies came from.
+type Origin struct {
+	Model string `json:"model,omitempty"`
+	// Scripted marks replies that were read from a file and that no model wrote for this run.
+	Scripted bool `json:"scripted"`
+}

@@ -1,0 +1,88 @@
+package proof
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fixpoint-agent/fixpoint/worker/testrun"
+)
+
+// baselineFormat is part of the cache's key. Raise it when test ids or statuses change their meaning.
+const baselineFormat = 1
+
+// A test may depend on the date, so an old result is not trusted.
+const baselineLife = 24 * time.Hour
+
+// RunBaseline returns the results of all tests on the base, and whether they came from the cache.
+func (p *Prover) RunBaseline(ctx context.Context) (results *testrun.Results, cached bool, err error) {
+	key := sha256.Sum256(fmt.Appendf(nil, "%d %s %q", baselineFormat, p.Repo.TreeID, p.Runner.Steps()))
+	file := filepath.Join(p.Environment.ResultsDir(), fmt.Sprintf("%x.json", key[:16]))
+	dropExpired(filepath.Dir(file))
+	if data, err := os.ReadFile(file); err == nil && json.Unmarshal(data, &results) == nil {
+		return results, true, nil
+	}
+	if results, err = p.run(ctx, nil, p.Runner.All()); err != nil {
+		return nil, false, err
+	}
+	// The cache only saves time, so a failure to write it is no failure of the run.
+	if data, err := json.Marshal(results); err == nil && !results.CutShort {
+		if partial := file + rand.Text(); os.WriteFile(partial, data, 0o600) == nil {
+			_ = os.Rename(partial, file)
+		}
+	}
+	return results, false, nil
+}
+
+func dropExpired(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > baselineLife {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// Reproduction sorts tests by how they behave on the base.
+type Reproduction struct {
+	Failing []testrun.Test `json:"failing,omitempty"`
+	Flaky   []testrun.Test `json:"flaky,omitempty"`
+	Passing []testrun.Test `json:"passing,omitempty"`
+}
+
+// A test is run again this many times before it is believed to be steady. One that passes is given
+// more chances, because calling a failure unreproduced ends the incident.
+const (
+	failingRepeats = 2
+	passingRepeats = 5
+	// Past this much time in repeats, one is enough.
+	repeatBudget = time.Minute
+)
+
+// Reproduce runs tests from the baseline again, to tell steady failures from those that come and go.
+func (p *Prover) Reproduce(ctx context.Context, tests []testrun.Test) (Reproduction, error) {
+	var found Reproduction
+	repeats, start := passingRepeats, time.Now()
+	if slices.ContainsFunc(tests, failing) {
+		repeats = failingRepeats
+	}
+	for i := 0; i < repeats && (i == 0 || time.Since(start) < repeatBudget); i++ {
+		again, err := p.run(ctx, nil, only(tests))
+		if err != nil {
+			return found, err
+		}
+		flaky, steady := partition(tests, func(test testrun.Test) bool {
+			now := again.Of(test).Status
+			return (failing(test) && now == testrun.Passed) || (!failing(test) && now.Failing())
+		})
+		found.Flaky, tests = append(found.Flaky, flaky...), steady
+	}
+	found.Failing, found.Passing = partition(tests, failing)
+	return found, nil
+}

@@ -1,0 +1,58 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
+	"github.com/fixpoint-agent/fixpoint/worker/testrun"
+)
+
+// checkNecessity undoes each source hunk in turn, and names those that no red test misses.
+// It informs the reviewer and cannot change the verdict, so one sandbox serves all of its runs.
+func (t *trial) checkNecessity(ctx context.Context) error {
+	total := 0
+	for _, change := range t.source {
+		total += len(change.Hunks)
+	}
+	if total < 2 {
+		return nil
+	}
+	bounded, stop := context.WithTimeout(ctx, t.NecessityBudget)
+	defer stop()
+	tried, err := t.undoEachHunk(bounded)
+	if ctx.Err() != nil || (err != nil && bounded.Err() == nil) {
+		return cmp.Or(ctx.Err(), err)
+	}
+	if tried < total {
+		t.proof.NotChecked = append(t.proof.NotChecked,
+			fmt.Sprintf("Time ran out before %s of %d could be undone to see whether a red test needs them.", text.Count(total-tried, "hunk"), total))
+	}
+	return nil
+}
+
+func (t *trial) undoEachHunk(ctx context.Context) (tried int, err error) {
+	box, err := t.Environment.Open(ctx, t.Patch)
+	if err != nil {
+		return 0, err
+	}
+	defer box.Close()
+	for _, change := range t.source {
+		for i := range change.Hunks {
+			if err := box.Tree.Set(ctx, t.Patch.With(change.Without(i))); err != nil {
+				return tried, err
+			}
+			without, err := t.Runner.Run(ctx, box, only(t.proof.Red))
+			if err != nil {
+				return tried, err
+			}
+			if !slices.ContainsFunc(t.proof.Red, func(test testrun.Test) bool { return !passesIn(without)(test) }) {
+				t.proof.Unneeded = append(t.proof.Unneeded, fmt.Sprintf("%s:%d", change.Path, change.Line(i)))
+			}
+			tried++
+		}
+	}
+	return tried, nil
+}

@@ -1,0 +1,121 @@
+package proof
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/failure"
+	"github.com/fixpoint-agent/fixpoint/worker/testrun"
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+// findRed looks for tests that fail without the source changes and pass with them, each more than once.
+func (t *trial) findRed(ctx context.Context) error {
+	old, err := t.oldRed(ctx)
+	if err != nil {
+		return err
+	}
+	added, weakness, err := t.newRed(ctx)
+	if err != nil {
+		return err
+	}
+	var redAgain, greenAgain *testrun.Results
+	repeats, repeatCtx := errgroup.WithContext(ctx)
+	repeats.Go(func() (err error) {
+		redAgain, err = t.run(repeatCtx, t.tests, only(added))
+		return err
+	})
+	repeats.Go(func() (err error) {
+		greenAgain, err = t.run(repeatCtx, t.Patch, only(slices.Concat(old, added)))
+		return err
+	})
+	if err := repeats.Wait(); err != nil {
+		return err
+	}
+	t.proof.Red = testrun.Filter(slices.Concat(old, testrun.Filter(added, failsIn(redAgain))), passesIn(greenAgain))
+	t.proof.Gain = count(t.proof.Red)
+	t.proof.Flaky = append(t.proof.Flaky, except(slices.Concat(old, added), t.proof.Red)...)
+
+	if unsteady := except(t.Reported, t.proof.Red); len(unsteady) > 0 {
+		t.fail("Reported tests passed once with the patch, but not when they were run again: "+testrun.Names(unsteady)+".", asIn(greenAgain, unsteady)...)
+	} else if unsteady := except(added, t.proof.Red); len(unsteady) > 0 {
+		t.doubt("Tests that the patch adds or changes gave another result when they were run again: %s.", testrun.Names(unsteady))
+	}
+	t.weighRed(weakness)
+	return nil
+}
+
+// oldRed returns the base's steadily failing tests that pass with the patch.
+func (t *trial) oldRed(ctx context.Context) ([]testrun.Test, error) {
+	if len(t.Reported) > 0 {
+		return t.Reported, nil
+	}
+	found, err := t.Reproduce(ctx, testrun.Filter(t.targets(), passesIn(t.green)))
+	t.proof.Flaky = append(t.proof.Flaky, found.Flaky...)
+	return found.Failing, err
+}
+
+// newRed returns the patch's own tests that fail on the base's source and pass on the patched one.
+// weakness says why any others of that kind do not count.
+func (t *trial) newRed(ctx context.Context) (red []testrun.Test, weakness string, err error) {
+	if len(t.source) == 0 {
+		return nil, "", nil
+	}
+	before, err := t.run(ctx, t.tests, t.edited)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, test := range testrun.Filter(except(before.Failing(), t.Baseline.Failing()), passesIn(t.green)) {
+		if why := t.weakness(test); why != "" {
+			weakness = why
+		} else {
+			red = append(red, test)
+		}
+	}
+	return red, weakness, nil
+}
+
+// weighRed doubts red tests that are too few, or that a patch could turn green without fixing anything.
+func (t *trial) weighRed(weakness string) {
+	red := t.proof.Red
+	switch {
+	case len(red) == 0 && weakness != "":
+		t.doubt("%s", weakness)
+		return
+	case len(red) == 0:
+		t.doubt("No test fails without the patch and passes with it.")
+		return
+	}
+	if t.Failure.Raised() {
+		t.proof.ShowsException = new(slices.ContainsFunc(red, func(test testrun.Test) bool { return t.Failure.ShownBy(test.Message) }))
+	}
+	raised := slices.ContainsFunc(red, func(test testrun.Test) bool { return failure.Parse(test.Message).Raised() })
+	if (raised || t.Failure.Raised()) && onlySwallows(t.source) {
+		t.doubt("The patch only catches the exception and carries on; it does not remove the cause.")
+	}
+	byExit := func(test testrun.Test) bool {
+		return t.Runner.Printed(test.Suite) || t.green.Of(test).ExitCodeOnly
+	}
+	if !slices.ContainsFunc(red, func(test testrun.Test) bool { return !byExit(test) }) && slices.ContainsFunc(t.source, addsExit) {
+		t.doubt("The patch ends the process from the code under test, and this test command cannot tell that from a pass.")
+	}
+}
+
+// Reproducer returns the test changes of a patch if they make a test fail on the base, and those tests.
+func (p *Prover) Reproducer(ctx context.Context, patch workspace.Patch, baseline *testrun.Results) (workspace.Patch, []testrun.Test, error) {
+	t := &trial{Prover: p}
+	t.tests, t.source = p.Split(patch)
+	before, err := p.run(ctx, t.tests, p.selectFiles(t.tests))
+	if err != nil {
+		return nil, nil, err
+	}
+	red := testrun.Filter(except(before.Failing(), baseline.Failing()), func(test testrun.Test) bool {
+		return test.Status == testrun.Failed && t.weakness(test) == ""
+	})
+	if len(red) == 0 {
+		return nil, nil, nil
+	}
+	return t.tests, testrun.Leaves(red), nil
+}

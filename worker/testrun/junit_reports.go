@@ -1,0 +1,32 @@
+package testrun
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+var (
+	xmlArgument = regexp.MustCompile(`[\w./-]+\.xml\b`)
+	// usualReports are where Maven, Gradle, Jest and others write JUnit XML.
+	usualReports = []string{"junit.xml", "test-results/*.xml", "target/surefire-reports/TEST-*.xml", "build/test-results/*/TEST-*.xml"}
+)
+
+// takeJUnitReports reads and removes the JUnit XML files of a command that calls no known runner.
+func (s suite) takeJUnitReports(ctx context.Context, tree *workspace.Tree) (tests []Test) {
+	if len(s.calls) > 0 {
+		return nil
+	}
+	for _, glob := range slices.Concat(usualReports, xmlArgument.FindAllString(s.Command, -1)) {
+		for _, name := range tree.Glob(path.Join(s.Dir, glob)) {
+			report, _ := tree.ReadFile(ctx, name)
+			if found := parseAnyJUnit([]byte(report)); len(found) > 0 && tree.Remove(name) == nil {
+				tests = append(tests, found...)
+			}
+		}
+	}
+	return tests
+}

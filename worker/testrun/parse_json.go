@@ -1,0 +1,103 @@
+package testrun
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"path"
+	"strings"
+
+	"github.com/fixpoint-agent/fixpoint/worker/environment"
+	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
+)
+
+//go:embed reporter.mjs
+var nodeReporter []byte
+
+const (
+	nodeReporterFile = "reporter.mjs"
+	nodeReporterPath = environment.ScratchPath + "/" + nodeReporterFile
+)
+
+// records decodes each line that holds a JSON object.
+func records[T any](report []byte) (all []T) {
+	for line := range bytes.Lines(report) {
+		var record T
+		if json.Unmarshal(line, &record) == nil {
+			all = append(all, record)
+		}
+	}
+	return all
+}
+
+func parseNode(report []byte) (tests []Test) {
+	for _, record := range records[struct {
+		File, Message   string
+		Titles          []string
+		Passed, Skipped bool
+	}](report) {
+		file := strings.TrimPrefix(record.File, sandbox.Workspace+"/")
+		titles := append([]string{file}, record.Titles...)
+		test := Test{
+			ID: strings.Join(titles, " > "), Name: titles[len(titles)-1], Scope: record.File, Key: record.File,
+			Status: Failed, Message: record.Message, ExitCodeOnly: len(record.Titles) == 0 && record.Passed,
+		}
+		switch {
+		case record.Skipped:
+			test.Status = Skipped
+		case record.Passed:
+			test.Status = Passed
+		case len(record.Titles) == 0:
+			test.Status = Broken
+		}
+		tests = append(tests, test)
+	}
+	return tests
+}
+
+type goEvent struct {
+	Action, Package, Test, Output string
+	ImportPath, FailedBuild       string
+}
+
+// parseGo reads the output of `go test -json`. A test that starts and never ends has failed, and a
+// package that fails with no failing test is Broken.
+func parseGo(report []byte) []Test {
+	var tests []Test
+	position := map[string]int{}
+	output := map[string][]string{}
+	failedPackages := map[string]bool{}
+	statuses := map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}
+	for _, event := range records[goEvent](report) {
+		id := strings.TrimSpace(event.Package + " " + event.Test)
+		status, ended := statuses[event.Action]
+		i, seen := position[id]
+		switch {
+		case event.Action == "build-output":
+			output[event.ImportPath] = append(output[event.ImportPath], event.Output)
+		case event.Action == "output" && !strings.HasPrefix(event.Output, "=== "):
+			output[id] = append(output[id], event.Output)
+		case event.Test == "" && status == Failed && !failedPackages[id]:
+			if event.FailedBuild != id {
+				output[id] = append(output[event.FailedBuild], output[id]...)
+			}
+			tests = append(tests, Test{ID: id, Name: path.Base(id), Scope: id, Status: Broken})
+		case event.Test != "" && event.Action == "run" && !seen:
+			top, _, _ := strings.Cut(event.Test, "/")
+			position[id] = len(tests)
+			tests = append(tests, Test{ID: id, Name: event.Test, Scope: event.Package, Key: top})
+		case seen && ended && tests[i].Status != Failed:
+			tests[i].Status = status
+			failedPackages[event.Package] = failedPackages[event.Package] || status == Failed
+		}
+	}
+	for i, test := range tests {
+		if test.Status == "" {
+			tests[i].Status = Failed
+		}
+		if tests[i].Status.Failing() {
+			tests[i].Message = strings.Join(output[test.ID], "")
+		}
+	}
+	return tests
+}

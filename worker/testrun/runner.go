@@ -1,0 +1,178 @@
+package testrun
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/redact"
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
+	"github.com/fixpoint-agent/fixpoint/worker/environment"
+	"github.com/fixpoint-agent/fixpoint/worker/project"
+	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+const (
+	maxMessageBytes   = 3000
+	terseMessageBytes = 200
+	// Past this many failures a message is cut to a tenth.
+	maxFullMessages = 100
+	maxReportBytes  = 256 << 20
+	// Past this many keys a command line grows too long, and the whole suite is run.
+	maxKeys = 1000
+)
+
+// Runner runs a repository's test commands as the base defines them.
+type Runner struct {
+	steps    []project.Step
+	suites   []suite
+	timeout  time.Duration
+	redactor redact.Redactor
+}
+
+// New returns a Runner for the given commands. timeout applies to each of them.
+func New(ctx context.Context, base project.Files, steps []project.Step, timeout time.Duration, redactor redact.Redactor) *Runner {
+	runner := &Runner{steps: steps, timeout: timeout, redactor: redactor}
+	for _, step := range steps {
+		runner.suites = append(runner.suites, analyse(step, func(name string) string {
+			content, _ := base.ReadFile(ctx, name)
+			return content
+		}))
+	}
+	return runner
+}
+
+// Executes reports whether a file is a script that a test command runs by name.
+func (r *Runner) Executes(name string) bool {
+	return slices.ContainsFunc(r.suites, func(s suite) bool { return slices.Contains(s.scripts, name) })
+}
+
+// Steps returns the test commands. A test's Suite is a position in this list.
+func (r *Runner) Steps() []project.Step { return r.steps }
+
+// Printed reports whether a suite's results are read from what it prints or how it exits, which the
+// code under test controls, and not from a report that a runner writes.
+func (r *Runner) Printed(suite int) bool { return len(r.suites[suite].calls) == 0 }
+
+// Run runs the selected tests. An error means that the sandbox broke.
+func (r *Runner) Run(ctx context.Context, box *environment.Box, selection Selection) (*Results, error) {
+	// The sandbox may have left anything under that name.
+	_ = box.Scratch.RemoveAll(nodeReporterFile)
+	if err := box.Scratch.WriteFile(nodeReporterFile, nodeReporter, 0o644); err != nil {
+		return nil, err
+	}
+	results := &Results{}
+	for _, i := range slices.Sorted(maps.Keys(selection)) {
+		// A runner that is given a test file that this tree lacks may run none of the others.
+		keys := slices.DeleteFunc(slices.Clone(selection[i]), func(key string) bool {
+			name, isFile := strings.CutPrefix(key, sandbox.Workspace+"/")
+			return isFile && !box.Tree.Has(name)
+		})
+		if len(keys) == 0 && !selection.Whole(i) {
+			continue
+		}
+		if len(keys) > maxKeys {
+			keys = nil
+		}
+		tests, ran, err := r.runSuite(ctx, box, r.suites[i], keys)
+		if err != nil {
+			return nil, err
+		}
+		results.Tests = append(results.Tests, r.tidy(tests, i)...)
+		results.Duration += ran.Duration
+		results.CutShort = results.CutShort || ran.TimedOut || ran.OutOfMemory
+	}
+	return results, nil
+}
+
+func (r *Runner) runSuite(ctx context.Context, box *environment.Box, s suite, keys []string) ([]Test, sandbox.Result, error) {
+	script, run := s.script, rand.Text()
+	reportOf := func(call int) string { return fmt.Sprintf("report-%s-%d", run, call) }
+	for i, c := range slices.Backward(s.calls) {
+		arguments := c.framework.arguments(c.args, path.Join(environment.ScratchPath, reportOf(i)), keys)
+		script = script[:c.start] + c.head + " " + arguments + script[c.end:]
+	}
+	// A JUnit report counts only if this very run wrote it.
+	s.takeJUnitReports(ctx, box.Tree)
+	var tap tapReader
+	ran, err := box.Run(ctx, sandbox.Command{Script: script, Dir: s.Dir, Timeout: r.timeout, Stream: &tap})
+	if err != nil {
+		return nil, ran, err
+	}
+	var tests []Test
+	for i, c := range s.calls {
+		report, _, _ := workspace.ReadRegular(box.Scratch, reportOf(i), maxReportBytes)
+		tests = append(tests, c.framework.parse(report)...)
+		_ = box.Scratch.Remove(reportOf(i))
+	}
+	tests = append(tests, s.takeJUnitReports(ctx, box.Tree)...)
+	if len(s.calls) == 0 && len(tests) == 0 {
+		tests = tap.results()
+	}
+	return r.withExit(tests, s, ran, len(keys) > 0), ran, nil
+}
+
+// withExit adds what the command's own end says and its tests do not.
+func (r *Runner) withExit(tests []Test, s suite, ran sandbox.Result, narrowed bool) []Test {
+	for i, test := range tests {
+		// Compilers and interpreters explain themselves on stderr, outside the report.
+		if test.Status == Broken && len(test.Message) < terseMessageBytes {
+			tests[i].Message += "\n" + ran.Output
+		}
+	}
+	command := Test{ID: s.Command, Name: s.Command, Status: Broken, Message: ran.Output}
+	switch {
+	case ran.TimedOut:
+		command.Message = fmt.Sprintf("The tests did not finish within %s (FIXPOINT_TEST_TIMEOUT).\n%s", r.timeout, ran.Output)
+	case ran.OutOfMemory && ran.ExitCode != 0:
+		command.Message = "The tests ran out of memory.\n" + ran.Output
+	case len(s.calls) == 0 && len(tests) == 0:
+		command.Status, command.ExitCodeOnly = Passed, true
+		if ran.ExitCode != 0 {
+			command.Status = Failed
+		}
+	case ran.ExitCode == 0 || slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Failing() }):
+		return tests
+	case narrowed && len(tests) > 0, len(tests) == 0 && ran.ExitCode == pytestFoundNothing:
+		// Part of a suite may well miss its coverage threshold.
+		return tests
+	}
+	return append(tests, command)
+}
+
+const pytestFoundNothing = 5
+
+// tidy makes ids unique, and messages short and safe to store.
+func (r *Runner) tidy(tests []Test, suite int) []Test {
+	seen := map[string]int{}
+	failures := 0
+	for i := range tests {
+		test := &tests[i]
+		test.Suite = suite
+		if dir := r.suites[suite].Dir; dir != "." && !strings.HasPrefix(test.ID, dir+"/") {
+			test.ID = dir + ": " + test.ID
+		}
+		if seen[test.ID]++; seen[test.ID] > 1 {
+			test.ID += fmt.Sprintf(" (%d)", seen[test.ID])
+		}
+		if !test.Status.Failing() {
+			test.Message = ""
+			continue
+		}
+		limit := maxMessageBytes
+		if failures++; failures > maxFullMessages {
+			limit /= 10
+		}
+		// Cut wide, redact, and cut again, so that no secret is split and the scan stays short.
+		test.Message = text.Clip(r.redactor.String(ansi.Strip(text.Clip(test.Message, 3*limit))), limit)
+	}
+	return tests
+}
