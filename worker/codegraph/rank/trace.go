@@ -1,0 +1,42 @@
+package rank
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/failure"
+	"github.com/fixpoint-agent/fixpoint/worker/codegraph/graph"
+)
+
+// traceSignals follow the way that the failing code ran: by the stack trace, by the calls of a name
+// that does not exist, and from the routes that the report names.
+func (e *Evidence) traceSignals() {
+	for _, frame := range e.failure.Frames {
+		if files := e.graph.FilesAt(frame.Path); len(files) == 1 {
+			e.Frames = append(e.Frames, Place{graph.At(files[0], frame.Line), frame.Line})
+		}
+	}
+	places := slices.DeleteFunc(slices.Clone(e.Frames), func(place Place) bool { return !place.File.IsSource() })
+	trace := e.newClues()
+	for depth, place := range places {
+		trace.note(place.File, 1/float64(depth+1), fmt.Sprintf("line %d is in the stack trace", place.Line))
+		e.symbols[place.Symbol] += 1 + 3/float64(depth+1)
+	}
+	for _, name := range failure.MissingNames(e.failure.Message) {
+		if calls := e.graph.Mentions(name); e.graph.Defined(name) == nil {
+			for _, call := range calls {
+				trace.note(call.From.File, 1.01/float64(len(calls)), fmt.Sprintf("line %d calls %s, which is not defined", call.Line, quote(name)))
+				e.symbols[call.From] += 4 / float64(len(calls))
+			}
+		}
+	}
+	e.Routes = e.graph.RoutesIn(e.text)
+	for _, route := range e.Routes[:min(len(e.Routes), 5)] {
+		for _, step := range e.graph.Reach(route, 3) {
+			trace.note(step.File, 0.3/float64(len(e.Routes)), "serves "+route.Name())
+			e.symbols[step.Symbol] += 0.5
+		}
+	}
+	e.add("trace_depth", trace.strongest, trace.why)
+	e.add("in_trace", apply(slices.Clone(trace.strongest), func(weight float64) float64 { return min(1, 100*weight) }), trace.why)
+}
