@@ -62,6 +62,7 @@ type Run struct {
 	// Failures counts the leases that ended in broken infrastructure or a lost worker.
 	Failures  int       `json:"failures"`
 	Outcome   Outcome   `json:"outcome,omitempty"`
+	Spend     Spend     `json:"spend"`
 	QueuedAt  time.Time `json:"queued_at"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`

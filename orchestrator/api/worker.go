@@ -1,0 +1,56 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/fixpoint-agent/fixpoint/orchestrator/lifecycle"
+	"github.com/fixpoint-agent/fixpoint/pkg/workerapi"
+)
+
+// decode reads the request's JSON body, and has answered if it returns false.
+func decode(c *gin.Context, request any) bool {
+	body, err := readBody(c)
+	if err == nil {
+		if err = json.Unmarshal(body, request); err != nil {
+			err = fmt.Errorf("%w: %w", lifecycle.ErrInvalid, err)
+		}
+	}
+	if err != nil {
+		fail(c, err)
+	}
+	return err == nil
+}
+
+func (s server) lease(c *gin.Context) {
+	var request workerapi.LeaseRequest
+	if !decode(c, &request) {
+		return
+	}
+	lease, err := s.Incidents.Lease(c.Request.Context(), c.Param("id"), request)
+	if err != nil {
+		fail(c, err)
+		return
+	}
+	lease.GitHub = s.GitHub
+	c.JSON(http.StatusOK, lease)
+}
+
+// workerCall serves an action that is answered with no body.
+func workerCall[Request any](act func(context.Context, string, Request) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		var request Request
+		if !decode(c, &request) {
+			return
+		}
+		if err := act(c.Request.Context(), c.Param("id"), request); err != nil {
+			fail(c, err)
+			return
+		}
+		c.Status(http.StatusNoContent)
+	}
+}

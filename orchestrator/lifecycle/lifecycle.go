@@ -1,0 +1,116 @@
+// Package lifecycle holds the rules by which an incident changes, whichever store keeps it.
+//
+// Every change is one compare-and-swap of the incident's record, so any number of orchestrators can
+// share a store. docs/lifecycle.md draws the state machine.
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/fixpoint-agent/fixpoint/orchestrator/internal/schedule"
+	"github.com/fixpoint-agent/fixpoint/orchestrator/store"
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/pkg/redact"
+)
+
+// The ways in which a request can be at fault. Any other error but store.ErrNotFound is the store's.
+var (
+	ErrRefused  = errors.New("refused")
+	ErrInvalid  = errors.New("invalid request")
+	ErrTooLarge = errors.New("too large")
+)
+
+// pushTimeout keeps a dead queue from holding up a change that is already stored.
+const pushTimeout = 2 * time.Second
+
+// Store is the part of the store that holds incidents.
+type Store interface {
+	store.Records
+	store.Index
+	store.Attachments
+}
+
+// Queue tells workers about an incident.
+type Queue interface {
+	Push(ctx context.Context, id string) error
+}
+
+// Config is what a Manager needs. No field is optional.
+type Config struct {
+	Store Store
+	Queue Queue
+	// Lease is how long a lease lasts without renewal.
+	Lease time.Duration
+	// RetryDelay is the wait after a run's first failure.
+	RetryDelay time.Duration
+	// Poll is how often the reconciler looks for what it was not told about.
+	Poll     time.Duration
+	Now      func() time.Time
+	Redactor redact.Redactor
+	Log      *slog.Logger
+	// StatusChanged is called once a new status is stored.
+	StatusChanged func()
+}
+
+// Manager makes every change to an incident.
+type Manager struct {
+	config    Config
+	store     Store
+	deadlines *schedule.Loop
+	started   time.Time
+}
+
+// New returns a Manager. Its Run method expires leases and refills the queue.
+func New(config Config) *Manager {
+	return &Manager{
+		config:    config,
+		store:     config.Store,
+		deadlines: schedule.New(config.Store, store.TaskReconcile, config.Poll, config.Log),
+		started:   config.Now(),
+	}
+}
+
+// update applies one rule to an incident, and acts on the result once it is stored.
+func (m *Manager) update(ctx context.Context, id string, rule func(*change) error) (store.Record, error) {
+	var c change
+	record, err := store.Modify(ctx, m.store, id, func(record *store.Record, checkpoint *store.CheckpointChange) error {
+		c = change{Record: record, checkpoint: checkpoint, now: m.config.Now()}
+		if err := rule(&c); err != nil {
+			return err
+		}
+		if len(c.events) == 0 {
+			return nil
+		}
+		// The old tail is committed, so copying it out is right even if this swap then loses.
+		if err := m.store.PutEvents(ctx, id, record.Tail); err != nil {
+			return err
+		}
+		record.Tail = c.events
+		return nil
+	})
+	if err == nil {
+		m.announce(ctx, c)
+	}
+	return record, err
+}
+
+// announce tells those who wait for a change. If it fails, they find the change in the store later.
+func (m *Manager) announce(ctx context.Context, c change) {
+	id := c.Incident.ID
+	if c.moved {
+		m.config.Log.Info("incident "+string(c.Incident.Status), "incident", id, "run", c.run().Number,
+			"fence", c.Lease.Fence, "outcome", string(c.Incident.Outcome), "note", c.events[len(c.events)-1].Title)
+		m.config.StatusChanged()
+		m.deadlines.Wake()
+	}
+	if c.offer && c.Incident.Status == incident.Queued {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pushTimeout)
+		defer cancel()
+		if err := m.config.Queue.Push(ctx, id); err != nil {
+			m.config.Log.Warn("cannot push to the queue; the reconciler will", "incident", id, "error", err)
+		}
+	}
+}
