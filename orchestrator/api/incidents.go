@@ -101,7 +101,8 @@ func (s server) report(c *gin.Context) {
 		return
 	}
 	// Plain text, because a browser shows that, and downloads text/markdown.
-	contentType, content := "text/plain; charset=utf-8", []byte(nil)
+	contentType := "text/plain; charset=utf-8"
+	var content []byte
 	switch c.Query("format") {
 	case "", "markdown":
 		content = []byte(report.Markdown)

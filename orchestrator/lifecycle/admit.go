@@ -42,7 +42,7 @@ func (m *Manager) Admit(ctx context.Context, trigger store.Trigger) (id string, 
 func (m *Manager) create(ctx context.Context, trigger store.Trigger, ordinal int64) (string, error) {
 	record := store.Record{Incident: trigger.Incident, Version: 1, Ordinal: ordinal, Answered: trigger.Through}
 	c := change{Record: &record, now: m.config.Now()}
-	record.Incident.ID, record.Incident.CreatedAt = newID(c.now), c.now
+	record.Incident.ID, record.Incident.CreatedAt = m.newID(c.now), c.now
 	c.startRun("Queued")
 	record.Tail = c.events
 	if err := m.store.Insert(ctx, record); err != nil {
@@ -53,8 +53,11 @@ func (m *Manager) create(ctx context.Context, trigger store.Trigger, ordinal int
 }
 
 // newID returns nine characters of time and six random ones. Ids sort by age, so one is also a cursor.
-func newID(now time.Time) string {
-	return strconv.FormatInt(now.UnixMilli(), 32) + strings.ToLower(rand.Text()[:6])
+func (m *Manager) newID(now time.Time) string {
+	m.idMutex.Lock()
+	defer m.idMutex.Unlock()
+	m.idMillis = max(m.idMillis+1, now.UnixMilli())
+	return strconv.FormatInt(m.idMillis, 32) + strings.ToLower(rand.Text()[:6])
 }
 
 // Cancel ends an active incident. Its worker, if it has one, learns of it from its next call.

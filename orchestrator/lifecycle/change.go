@@ -51,7 +51,7 @@ func (c *change) move(status incident.Status, title, detail string) {
 
 func (c *change) startRun(title string) {
 	c.Incident.Runs = append(c.Incident.Runs, incident.Run{Number: len(c.Incident.Runs) + 1, QueuedAt: c.now})
-	c.Incident.Outcome, c.Incident.Summary, c.Finished = "", "", 0
+	c.Incident.Outcome, c.Incident.Summary, c.Report = "", "", 0
 	c.requeue(title)
 }
 

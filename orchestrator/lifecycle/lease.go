@@ -84,7 +84,7 @@ func (m *Manager) Finish(ctx context.Context, id string, request workerapi.Finis
 		if err := m.store.PutReport(ctx, id, request.Fence, request.Report); err != nil {
 			return err
 		}
-		c.Finished = request.Fence
+		c.Finished, c.Report = request.Fence, request.Fence
 		c.Incident.Summary = clip.Lines(request.Summary, maxSummaryBytes)
 		c.Incident.PullRequestURL = request.PullRequestURL
 		c.spent(request.Spend)

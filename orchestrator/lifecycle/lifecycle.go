@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/fixpoint-agent/fixpoint/orchestrator/internal/schedule"
@@ -61,6 +62,10 @@ type Manager struct {
 	store     Store
 	deadlines *schedule.Loop
 	started   time.Time
+
+	// idMillis is the time in the last id, and keeps ids of the same millisecond in order.
+	idMutex  sync.Mutex
+	idMillis int64
 }
 
 // New returns a Manager. Its Run method expires leases and refills the queue.

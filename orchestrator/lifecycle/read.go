@@ -50,8 +50,8 @@ func (m *Manager) Report(ctx context.Context, id string) (workerapi.Report, erro
 	if err != nil {
 		return workerapi.Report{}, err
 	}
-	if record.Finished == 0 {
+	if record.Report == 0 {
 		return workerapi.Report{}, fmt.Errorf("%w: no worker has finished the latest run, so it has no report", store.ErrNotFound)
 	}
-	return m.store.Report(ctx, id, record.Finished)
+	return m.store.Report(ctx, id, record.Report)
 }

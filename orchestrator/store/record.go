@@ -23,9 +23,10 @@ type Record struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	Lease    Lease     `json:"lease"`
 	// Finished and Released are the fences of the last calls of each kind, by which a repeat is known.
-	// Finished also names the stored report.
 	Finished int64 `json:"finished"`
 	Released int64 `json:"released"`
+	// Report is the fence under which the latest run's report is stored, or zero if it has none.
+	Report int64 `json:"report"`
 
 	// Tail holds the newest events, so that they are numbered and fenced in the same write as the
 	// record. They are copied out with PutEvents before others take their place.
