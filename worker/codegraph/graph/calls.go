@@ -99,7 +99,7 @@ func (g *Graph) standIn(classes []Symbol, call syntax.Fact) (targets []Symbol, m
 			return near[:1], call.Name
 		}
 	}
-	if classes[0].Fact().Name == call.Of {
+	if len(classes) > 0 && classes[0].Fact().Name == call.Of {
 		return classes[:1], ""
 	}
 	return nil, ""
