@@ -2,14 +2,8 @@
 package failure
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
-
-	"github.com/fixpoint-agent/fixpoint/pkg/text"
 )
 
 // Failure is what a text reports.
@@ -18,8 +12,9 @@ type Failure struct {
 	Type    string `json:"type"`
 	Message string `json:"message"`
 	// Tests are the failing tests, as their runner printed them.
-	Tests  []string `json:"tests,omitempty"`
-	Frames []Frame  `json:"frames,omitempty"`
+	Tests []string `json:"tests,omitempty"`
+	// Frames are those of the exception, innermost first, and then any others that the text shows.
+	Frames []Frame `json:"frames,omitempty"`
 }
 
 // Frame is a place that a trace passes through. Its path is as the trace gives it, with forward slashes.
@@ -28,87 +23,112 @@ type Frame struct {
 	Line int    `json:"line"`
 }
 
-const (
-	maxLineBytes = 2000
-	maxItems     = 200
-)
+const maxItems = 200
 
-var (
-	// margin is what CI logs and Markdown quotes put before a line.
-	margin = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\dT[\d:.]+Z |> ?|##\[error\])*`)
-
-	exception = regexp.MustCompile(`(?:^|[\s"'(])((?:\w+[.\\])*(?:[A-Z]\w*)?(?:Error|Exception)|panic)(?: \[\w+\])?: +(\S.*)`)
-
-	failingTest = []*regexp.Regexp{
-		regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py::[^\s\[]+(?:\[.*?\])?)(?: - |$)`), // pytest's summary
-		regexp.MustCompile(`^(\S+\.py::\S.*?) (?:FAILED|ERROR)\b`),                       // pytest -v
-		regexp.MustCompile(`^--- FAIL: (\S+)`),                                           // go test
-		regexp.MustCompile(`^not ok(?: \d+)?(?: -)? ([^#]*[^#\s])$`),                     // TAP
-		regexp.MustCompile(`^✖ (.+?) \([\d.]+m?s\)$`),                                    // node:test
-		regexp.MustCompile(`^\d+\) ([\w\\]+::\w+)`),                                      // PHPUnit
-	}
-
-	frame = regexp.MustCompile(`([\w./\\@+-]+\.(?:py|[cm]?[jt]sx?|go|php))(?:", line |:|\(| on line )(\d+)`)
-)
-
-// Parse reads a log or the text of an issue. Of several exceptions it takes the last, as in a chain
-// of Python tracebacks that is the one that was not handled.
+// Parse reads a log or the text of an issue. Of several exceptions it takes the one that is most plainly
+// a program's own words, and of those the last: in a chain of tracebacks, the one that was not handled.
 func Parse(log string) Failure {
-	var found Failure
-	for line := range strings.Lines(log) {
-		line = ansi.Strip(line[:min(len(line), maxLineBytes)])
-		line = strings.TrimSpace(line[len(margin.FindString(line)):])
-		if match := findException(line); match != nil {
-			found.Type, found.Message = match[1], text.Line(match[2], 300)
+	var p parser
+	_ = eachLine(strings.NewReader(log), func(line string) { p.feed(line) }) // reading a string cannot fail
+	return p.result()
+}
+
+// parser takes a text line by line, in bounded memory.
+type parser struct {
+	exception
+	tests []string
+	// own are the exception's frames, and open says that more of them may follow.
+	own, others []Frame
+	open        bool
+	python      traceback
+	// unproven is an exception that will count for more if a frame comes next.
+	unproven exception
+	// tapError is the message of a TAP diagnostic, whose class comes on a later line.
+	tapError string
+}
+
+// news is what a line added to the failure.
+type news struct{ exception, test, frame bool }
+
+func (p *parser) feed(raw string) (added news) {
+	if !p.python.open && !mayMatter(raw) {
+		return added
+	}
+	indented := withoutMargin(raw)
+	line := strings.TrimSpace(indented)
+	if test := failingTest(line); test != "" {
+		before := len(p.tests)
+		p.tests, p.open = appendNew(p.tests, test), false
+		added.test = len(p.tests) > before
+	}
+	frames := framesIn(line)
+	added.frame = frames != nil
+	found := p.exceptionIn(indented, line)
+	if found.class == "" && frames != nil {
+		found = p.unproven
+	}
+	if p.unproven = (exception{}); found.certainty == unproven && frames != nil {
+		found.certainty = plain
+	} else if found.certainty == unproven {
+		p.unproven = found
+	}
+	if found.class != "" {
+		added.exception = p.raise(found)
+	}
+	for _, frame := range frames {
+		p.addFrame(frame, indented, line)
+	}
+	return added
+}
+
+// raise takes an exception for the failure's own, unless an earlier one is more certain.
+func (p *parser) raise(found exception) bool {
+	if p.open = found.certainty >= p.certainty; p.open {
+		p.exception, p.others, p.own = found, appendNew(p.others, p.own...), p.python.take()
+	}
+	return p.open
+}
+
+func (p *parser) addFrame(frame Frame, indented, line string) {
+	switch {
+	case strings.HasSuffix(frame.Path, ".py") && p.open && pytestOrigin.MatchString(line):
+		p.own = appendNew([]Frame{frame}, p.own...)
+	case strings.HasSuffix(frame.Path, ".py") && p.python.add(frame, indented):
+	case p.open:
+		p.own = appendNew(p.own, frame)
+	default:
+		p.others = appendNew(p.others, frame)
+	}
+}
+
+func (p *parser) result() Failure {
+	frames := appendNew(nil, slices.Concat(p.own, p.python.take(), p.others)...)
+	return Failure{Type: p.class, Message: p.message, Tests: p.tests, Frames: frames}
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if len(list) < maxItems && !slices.Contains(list, item) {
+			list = append(list, item)
 		}
-		for _, pattern := range failingTest {
-			if match := pattern.FindStringSubmatch(line); match != nil {
-				found.Tests = appendNew(found.Tests, match[1])
-			}
-		}
-		found.Frames = appendFrames(found.Frames, line)
 	}
-	return found
-}
-
-func findException(line string) []string {
-	// The test comes first because the pattern is slow, and most lines of a log have neither word.
-	if !strings.Contains(line, "Error") && !strings.Contains(line, "Exception") && !strings.Contains(line, "panic") {
-		return nil
-	}
-	return exception.FindStringSubmatch(line)
-}
-
-func appendFrames(frames []Frame, line string) []Frame {
-	if !slices.ContainsFunc([]string{".py", "js", "ts", ".go", ".php"}, func(ending string) bool { return strings.Contains(line, ending) }) {
-		return frames
-	}
-	for _, match := range frame.FindAllStringSubmatch(line, -1) {
-		number, _ := strconv.Atoi(match[2])
-		frames = appendNew(frames, Frame{Path: strings.ReplaceAll(match[1], `\`, "/"), Line: number})
-	}
-	return frames
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if len(list) >= maxItems || slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
+	return list
 }
 
 // Raised reports whether the failure is an exception other than a test's own assertion.
 func (f Failure) Raised() bool {
-	return f.Type != "" && !strings.Contains(f.Type, "Assertion") && !strings.Contains(f.Type, "ExpectationFailed")
+	assertion := strings.Contains(f.Type, "Assertion") || strings.Contains(f.Type, "ExpectationFailed") ||
+		f.Type == "Failed" || strings.HasPrefix(f.Message, "expect(")
+	return f.Type != "" && !assertion
 }
 
 // ShownBy reports whether a test's output shows the same exception.
 func (f Failure) ShownBy(output string) bool {
 	class := f.Type[strings.LastIndexAny(f.Type, `.\`)+1:]
-	if class == "Error" || class == "Exception" || class == "panic" {
-		// These say too little by themselves. PHP adds the place to the message.
+	if isGeneric(class) || class == "panic" {
+		// These say too little by themselves. A test's numbers need not be those of the report.
 		message, _, _ := strings.Cut(f.Message, " in /")
-		return strings.Contains(output, strings.TrimRight(message, `…"'`))
+		return strings.Contains(number.ReplaceAllString(output, "0"), number.ReplaceAllString(strings.TrimRight(message, `…"'`), "0"))
 	}
-	return strings.Contains(output, class)
+	return class != "" && slices.Contains(strings.FieldsFunc(withoutColour(output), separatesWords), class)
 }
