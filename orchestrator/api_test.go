@@ -62,7 +62,7 @@ func TestTimelineAndReport(t *testing.T) {
 		report := func(query string) reply { return p.admin(http.MethodGet, "/"+id+"/report"+query) }
 		assert.Equal(t, http.StatusNotFound, report("").status)
 		require.NoError(t, p.worker.Finish(t.Context(), id, workerapi.FinishRequest{Fence: fence, Outcome: incident.Blocked, Report: workerapi.Report{
-			Markdown: "<script>x</script>", Repair: json.RawMessage(`{"outcome":"blocked"}`), Patch: "+a\r\n",
+			Markdown: "<script>x</script>", Repair: json.RawMessage(`{"outcome":"blocked"}`), Patch: []byte("+a\r\n"),
 		}}))
 		assert.Equal(t, "<script>x</script>", report("").body)
 		assert.Equal(t, "text/plain; charset=utf-8", report("").header.Get("Content-Type"))

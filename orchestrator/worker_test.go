@@ -138,7 +138,7 @@ func TestBadWorkerCalls(t *testing.T) {
 			"large checkpoint": {413, "save", fields{"fence": fence, "checkpoint": huge}},
 			"unknown outcome":  {400, "finish", workerapi.FinishRequest{Fence: fence, Outcome: "fine"}},
 			"markup for a URL": {400, "finish", workerapi.FinishRequest{Fence: fence, Outcome: incident.Verified, PullRequestURL: "http://a @b"}},
-			"large report":     {413, "finish", workerapi.FinishRequest{Fence: fence, Outcome: incident.Verified, Report: workerapi.Report{Patch: huge}}},
+			"large report":     {413, "finish", workerapi.FinishRequest{Fence: fence, Outcome: incident.Verified, Report: workerapi.Report{Markdown: huge}}},
 		} {
 			answer := p.asWorker(id, c.action, c.request)
 			assert.Equal(t, c.want, answer.status, name)

@@ -107,7 +107,7 @@ func (s server) report(c *gin.Context) {
 	case "", "markdown":
 		content = []byte(report.Markdown)
 	case "patch":
-		content = []byte(report.Patch)
+		content = report.Patch
 	case "json":
 		contentType, content = "application/json; charset=utf-8", report.Repair
 	default:

@@ -181,7 +181,7 @@ func events(t *testing.T, s store.Store) {
 }
 
 func reports(t *testing.T, s store.Store) {
-	report := workerapi.Report{Markdown: "# Fixed", Repair: json.RawMessage(`{"outcome":"verified"}`), Patch: "+a\r\n"}
+	report := workerapi.Report{Markdown: "# Fixed", Repair: json.RawMessage(`{"outcome":"verified"}`), Patch: []byte("+\xe9\r\n")}
 	require.NoError(t, s.PutReport(t.Context(), "a", 2, report))
 	require.NoError(t, s.PutReport(t.Context(), "a", 2, workerapi.Report{Markdown: "again"}))
 	is(t, report)(s.Report(t.Context(), "a", 2))

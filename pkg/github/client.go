@@ -2,7 +2,6 @@
 package github
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -58,20 +57,4 @@ func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error)
 		request.Header.Set("Authorization", "Bearer "+t.token)
 	}
 	return http.DefaultTransport.RoundTrip(request)
-}
-
-// StatusCode returns the HTTP status with which GitHub turned a request down.
-// It returns 0 for a network error and for a rate limit that go-github recognised.
-func StatusCode(err error) int {
-	if refusal, ok := errors.AsType[*gogithub.ErrorResponse](err); ok && refusal.Response != nil {
-		return refusal.Response.StatusCode
-	}
-	return 0
-}
-
-// Refused reports whether GitHub would give the same refusal if it were asked again.
-func Refused(err error) bool {
-	status := StatusCode(err)
-	return status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
-		status != http.StatusTooManyRequests
 }

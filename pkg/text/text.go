@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -59,6 +60,16 @@ func Line(text string, limit int) string {
 		letters = append(letters[:limit-1], '…')
 	}
 	return string(letters)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// ShellWord returns text as one word of a shell command.
+func ShellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // Count returns "1 file" or "2 files".

@@ -75,7 +75,8 @@ type FinishRequest struct {
 type Report struct {
 	Markdown string          `json:"markdown"`
 	Repair   json.RawMessage `json:"repair,omitempty"`
-	Patch    string          `json:"patch"`
+	// Patch is bytes because a source file need not be UTF-8.
+	Patch []byte `json:"patch"`
 }
 
 // ReleaseRequest gives an unfinished run back.

@@ -35,12 +35,23 @@ type Result struct {
 // Refuse returns the answer to a call that could not be done as it was asked.
 func Refuse(reason string) Result { return Result{Text: "Error: " + reason} }
 
+// MustParseSpecs reads an embedded JSON list of tool descriptions, by name.
+func MustParseSpecs(list []byte) map[string]llm.ToolSpec {
+	var parsed []llm.ToolSpec
+	if err := json.Unmarshal(list, &parsed); err != nil {
+		panic("the tool descriptions are not JSON: " + err.Error())
+	}
+	specs := map[string]llm.ToolSpec{}
+	for _, spec := range parsed {
+		specs[spec.Name] = spec
+	}
+	return specs
+}
+
 // NewTool returns a tool whose arguments are decoded into A, once the required ones are seen to be there.
 func NewTool[A any](spec llm.ToolSpec, run func(context.Context, A) (Result, error)) Tool {
 	var schema struct{ Required []string }
-	if err := json.Unmarshal(spec.Parameters, &schema); err != nil {
-		panic("the schema of " + spec.Name + " is not JSON: " + err.Error())
-	}
+	_ = json.Unmarshal(spec.Parameters, &schema) // With no schema, nothing is required.
 	return Tool{ToolSpec: spec, Run: func(ctx context.Context, raw string) (Result, error) {
 		var given map[string]any
 		var arguments A

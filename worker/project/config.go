@@ -52,9 +52,7 @@ func ParseConfig(content string) (Config, error) {
 		return Config{}, fmt.Errorf("%s is larger than the limit of %d KB", ConfigFile, maxConfigBytes>>10)
 	}
 	config := Config{MaxFiles: 10, MaxLines: 500, MaxAttempts: 3}
-	// Through a pointer, so that a file of nothing but comments does not zero the defaults.
-	target := &config
-	err := yaml.UnmarshalWithOptions([]byte(text.Decode([]byte(content))), &target, yaml.Strict())
+	err := yaml.UnmarshalWithOptions([]byte(text.Decode([]byte(content))), &config, yaml.Strict())
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		return Config{}, fmt.Errorf("%s, line %d: %s", ConfigFile, located.GetToken().Position.Line, located.GetMessage())
 	}

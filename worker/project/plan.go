@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
 )
 
 // Files is the base of a run.
@@ -40,7 +42,7 @@ func (s Step) String() string {
 	if s.Dir == "." {
 		return s.Command
 	}
-	return "(cd " + s.Dir + " && " + s.Command + ")"
+	return "(cd " + text.ShellWord(s.Dir) + " && " + s.Command + ")"
 }
 
 // Holds reports whether a path lies in the step's folder.

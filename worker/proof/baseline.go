@@ -56,33 +56,54 @@ type Reproduction struct {
 	Passing []testrun.Test `json:"passing,omitempty"`
 }
 
-// A test is run again this many times before it is believed to be steady. One that passes is given
-// more chances, because calling a failure unreproduced ends the incident.
+// Brief returns the reproduction in a size that is fit to store: it drops what all but the first
+// few tests said, and keeps every failing test, because each has to pass in the end.
+func (r Reproduction) Brief() Reproduction {
+	r.Failing = slices.Clone(r.Failing)
+	for i := maxListed; i < len(r.Failing); i++ {
+		r.Failing[i].Message = ""
+	}
+	r.Flaky, r.Passing = shortList(r.Flaky), shortList(r.Passing)
+	return r
+}
+
+// A test is run again this many times before it is believed to be steady. It gets more runs where
+// the answer would end the incident.
 const (
-	failingRepeats = 2
-	passingRepeats = 5
+	failingRepeats  = 2
+	decidingRepeats = 6
 	// Past this much time in repeats, one is enough.
 	repeatBudget = time.Minute
 )
 
 // Reproduce runs tests from the baseline again, to tell steady failures from those that come and go.
 func (p *Prover) Reproduce(ctx context.Context, tests []testrun.Test) (Reproduction, error) {
-	var found Reproduction
-	repeats, start := passingRepeats, time.Now()
+	repeats := decidingRepeats
 	if slices.ContainsFunc(tests, failing) {
 		repeats = failingRepeats
 	}
-	for i := 0; i < repeats && (i == 0 || time.Since(start) < repeatBudget); i++ {
-		again, err := p.run(ctx, nil, only(tests))
-		if err != nil {
-			return found, err
-		}
-		flaky, steady := partition(tests, func(test testrun.Test) bool {
-			now := again.Of(test).Status
-			return (failing(test) && now == testrun.Passed) || (!failing(test) && now.Failing())
-		})
-		found.Flaky, tests = append(found.Flaky, flaky...), steady
+	flaky, err := p.unsteady(ctx, tests, only, repeats)
+	if err == nil && len(flaky) > 0 {
+		// A test that ends another way when it runs alone may just depend on the tests before it.
+		flaky, err = p.unsteady(ctx, flaky, p.Runner.All().InSuitesOf, decidingRepeats)
 	}
-	found.Failing, found.Passing = partition(tests, failing)
-	return found, nil
+	found := Reproduction{Flaky: flaky}
+	found.Failing, found.Passing = partition(except(tests, flaky), failing)
+	return found, err
+}
+
+// unsteady returns the tests that, in some repeat on the base, pass where they failed or fail where they passed.
+func (p *Prover) unsteady(ctx context.Context, tests []testrun.Test, choose selector, repeats int) (flipped []testrun.Test, err error) {
+	start := time.Now()
+	for i := 0; i < repeats && (i == 0 || time.Since(start) < repeatBudget); i++ {
+		again, err := p.run(ctx, nil, choose(tests))
+		if err != nil {
+			return nil, err
+		}
+		now, steady := partition(tests, func(test testrun.Test) bool {
+			return (failing(test) && passesIn(again)(test)) || (!failing(test) && failsIn(again)(test))
+		})
+		flipped, tests = append(flipped, now...), steady
+	}
+	return flipped, nil
 }

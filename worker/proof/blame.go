@@ -44,9 +44,9 @@ func (t *trial) surelyNew(test testrun.Test) bool {
 		(t.Baseline.Of(test).Status == testrun.Missing && !slices.ContainsFunc(t.Baseline.Failing(), crashed))
 }
 
-func (t *trial) passOnRetry(ctx context.Context, patch workspace.Patch, tests []testrun.Test, selector func([]testrun.Test) testrun.Selection) (passed []testrun.Test, err error) {
+func (t *trial) passOnRetry(ctx context.Context, patch workspace.Patch, tests []testrun.Test, choose selector) (passed []testrun.Test, err error) {
 	for range patchRetries {
-		again, err := t.run(ctx, patch, selector(tests))
+		again, err := t.run(ctx, patch, choose(tests))
 		if err != nil {
 			return nil, err
 		}

@@ -104,4 +104,7 @@ func (p *Prover) selectFiles(tests workspace.Patch) testrun.Selection {
 	return selection
 }
 
+// selector says what to run in order to see how some tests end.
+type selector func([]testrun.Test) testrun.Selection
+
 func only(tests []testrun.Test) testrun.Selection { return testrun.Selection{}.With(tests...) }

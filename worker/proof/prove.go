@@ -134,11 +134,9 @@ func (t *trial) became(status testrun.Status) []testrun.Test {
 
 // result shortens the lists, which in a large suite could outgrow a checkpoint.
 func (t *trial) result() Proof {
-	const most = 50
 	proof := t.proof
 	for _, list := range []*[]testrun.Test{&proof.Failing, &proof.Red, &proof.Changed, &proof.AlreadyFailing, &proof.Flaky} {
-		*list = testrun.Leaves(*list)
-		*list = (*list)[:min(len(*list), most)]
+		*list = shortList(*list)
 	}
 	for i := range proof.AlreadyFailing {
 		proof.AlreadyFailing[i].Message = ""

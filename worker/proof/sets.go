@@ -48,3 +48,10 @@ func asIn(results *testrun.Results, tests []testrun.Test) []testrun.Test {
 }
 
 func count(tests []testrun.Test) int { return len(testrun.Leaves(tests)) }
+
+const maxListed = 50
+
+func shortList(tests []testrun.Test) []testrun.Test {
+	tests = testrun.Leaves(tests)
+	return tests[:min(len(tests), maxListed)]
+}

@@ -196,6 +196,3 @@ func join(words []word) string {
 	}
 	return strings.Join(sources, " ")
 }
-
-// quote returns text as one word of a shell command.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

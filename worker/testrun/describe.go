@@ -1,9 +1,12 @@
 package testrun
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
+	"github.com/fixpoint-agent/fixpoint/pkg/failure"
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
 )
 
@@ -18,6 +21,21 @@ func (c Counts) String() string {
 		summary += fmt.Sprintf(", %d skipped", c.Skipped)
 	}
 	return summary
+}
+
+var gistLine = regexp.MustCompile(`(?m)^\s*(?:E +|\S+\.go:\d+(?::\d+)?: )(\S.*)`)
+
+// Gist returns the one line of a failing test's message that says the most.
+func (t Test) Gist() string {
+	const limit = 200
+	first := text.Line(t.Message, limit)
+	if found := failure.Parse(t.Message); found.Type != "" {
+		return text.Line(found.Type+": "+found.Message, limit)
+	}
+	if match := gistLine.FindStringSubmatch(t.Message); match != nil {
+		return text.Line(match[1], limit)
+	}
+	return cmp.Or(first, string(t.Status))
 }
 
 // Describe gives the first few failures in full and names the rest.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
 )
 
@@ -57,13 +58,13 @@ func pytestArguments(args []word, report string, keys []string) string {
 	if i := slices.IndexFunc(args, func(w word) bool { return w.value == "-k" }); i >= 0 && i+1 < len(args) && args[i+1].value != "" {
 		filter = "(" + args[i+1].value + ") and (" + filter + ")"
 	}
-	return line + " -k " + quote(filter)
+	return line + " -k " + text.ShellWord(filter)
 }
 
 func phpunitArguments(args []word, report string, keys []string) string {
 	options := "--log-junit " + report + " "
 	if len(keys) > 0 && !strings.Contains(join(args), "--filter") {
-		options += "--filter " + quote("/"+alternatives(keys)+"/") + " "
+		options += "--filter " + text.ShellWord("/"+alternatives(keys)+"/") + " "
 	}
 	return options + join(without(args, "--log-junit"))
 }
@@ -79,7 +80,7 @@ func goArguments(args []word, report string, keys []string) string {
 	options := "-json -count=1 "
 	// It comes first so that a -run of the command's own replaces it.
 	if len(keys) > 0 {
-		options += "-run " + quote("^("+alternatives(keys)+")$") + " "
+		options += "-run " + text.ShellWord("^("+alternatives(keys)+")$") + " "
 	}
 	return options + join(args) + " >" + report
 }
@@ -120,7 +121,7 @@ func nodeArguments(args []word, report string, keys []string) string {
 	}
 	line := "--test-reporter=" + nodeReporterPath + " --test-reporter-destination=" + report + " " + join(kept)
 	for _, file := range files {
-		line += " " + quote(file)
+		line += " " + text.ShellWord(file)
 	}
 	return line
 }

@@ -20,10 +20,7 @@ func Snapshot(ctx context.Context, dir, folder string) (*Repo, error) {
 	}
 	defer func() { _ = root.Close() }()
 
-	// The user's own git settings say what is ignored there.
-	lister := git{workDir: folder, env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG")
-	})}
+	lister := userGit(folder)
 	objects, notGit := lister.id(ctx, "", "rev-parse", "--path-format=absolute", "--git-path", "objects")
 	if _, err := root.Lstat(".git"); notGit != nil && err == nil {
 		return nil, notGit
@@ -52,6 +49,31 @@ func Snapshot(ctx context.Context, dir, folder string) (*Repo, error) {
 	committed, _ := lister.id(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD:./")
 	repo.Origin, repo.Uncommitted = folder, committed != tree
 	return repo, repo.load(ctx, tree)
+}
+
+// userGit reads a local folder with the user's own git settings, which say what is ignored there.
+func userGit(folder string) git {
+	return git{workDir: folder, env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG")
+	})}
+}
+
+// Revision is one commit of a local repository, and the tree that a folder has in it.
+type Revision struct{ GitDir, Commit, Tree string }
+
+// FindRevision looks rev up in the repository, bare or not, that a folder belongs to.
+func FindRevision(ctx context.Context, folder, rev string) (Revision, error) {
+	g := userGit(folder)
+	out, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
+	if err != nil {
+		return Revision{}, fmt.Errorf("%s is not in a git repository", folder)
+	}
+	gitDir, prefix, _ := strings.Cut(strings.TrimSuffix(out, "\n"), "\n")
+	commit, err := g.id(ctx, "", "rev-parse", "--verify", "--end-of-options", rev+"^{commit}")
+	if err != nil {
+		return Revision{}, fmt.Errorf("%s has no commit %q", folder, rev)
+	}
+	return Revision{GitDir: gitDir, Commit: commit, Tree: commit + ":" + prefix}, nil
 }
 
 func listFiles(ctx context.Context, lister git, root *os.Root) ([]string, error) {

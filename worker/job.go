@@ -1,0 +1,188 @@
+package worker
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/pkg/workerapi"
+	"github.com/fixpoint-agent/fixpoint/worker/publish"
+	"github.com/fixpoint-agent/fixpoint/worker/repair"
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+// handBackTimeout bounds the last calls to the orchestrator, which outlive a shutdown.
+const handBackTimeout = 10 * time.Second
+
+var errLeaseLost = errors.New("the lease was lost")
+
+// job is the work on one incident under one lease.
+type job struct {
+	api        *workerapi.Client
+	lease      workerapi.Lease
+	pipeline   repair.Pipeline
+	journal    *journal
+	checkpoint *repair.Checkpoint
+	log        *slog.Logger
+}
+
+func (w *Worker) newJob(lease workerapi.Lease) *job {
+	pipeline := w.Pipeline
+	pipeline.Redactor = pipeline.Redactor.With(lease.GitHub.Token)
+	if w.ModelFor != nil {
+		pipeline.Model = w.ModelFor(lease.Incident)
+	}
+	for _, run := range lease.Incident.Runs[:len(lease.Incident.Runs)-1] {
+		pipeline.Budget.Spent = pipeline.Budget.Spent.Plus(run.Spend)
+	}
+	return &job{
+		api: w.API, lease: lease, pipeline: pipeline, journal: newJournal(w.API, lease), checkpoint: &repair.Checkpoint{},
+		log: w.Logger.With("incident", lease.Incident.ID, "fence", lease.Fence),
+	}
+}
+
+// run ends in one of three ways: the run is finished, it is handed back, or the lease is lost and
+// nothing more is written.
+func (j *job) run(shutdown context.Context) {
+	j.log.Info("run leased")
+	ctx, stop := context.WithCancelCause(shutdown)
+	var upkeep sync.WaitGroup
+	upkeep.Go(func() { stop(j.heartbeat(ctx)) })
+	upkeep.Go(func() { j.journal.stream(ctx) })
+	err := j.work(ctx)
+	lost := errors.Is(context.Cause(ctx), errLeaseLost) || errors.Is(err, workerapi.ErrRefused)
+	stop(nil)
+	upkeep.Wait()
+
+	switch {
+	case err == nil:
+		j.log.Info("run finished", "outcome", j.checkpoint.Report.Outcome)
+	case lost:
+		j.log.Warn("run stopped: it was cancelled, or its lease has passed to another worker")
+	case shutdown.Err() != nil:
+		j.release(shutdown, "")
+	default:
+		j.release(shutdown, j.publicCause(err))
+	}
+}
+
+func (j *job) heartbeat(ctx context.Context) error {
+	for {
+		if pause(ctx, j.lease.TTL/3); ctx.Err() != nil {
+			return nil
+		}
+		if err := j.renew(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// renew gives up once the lease would have run out anyway.
+func (j *job) renew(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, j.lease.TTL)
+	defer cancel()
+	if err := j.api.Renew(bounded, j.lease.Incident.ID, j.lease.Fence); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%w: %w", errLeaseLost, err)
+	}
+	return ctx.Err()
+}
+
+func (j *job) release(ctx context.Context, cause string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
+	defer cancel()
+	request := workerapi.ReleaseRequest{Fence: j.lease.Fence, Cause: cause, Spend: j.checkpoint.Agent.Spend}
+	err := errors.Join(j.journal.send(ctx, nil), j.api.Release(ctx, j.lease.Incident.ID, request))
+	j.log.Warn("run handed back", "cause", cause, "error", err)
+}
+
+// publicCause returns an error as it may be shown on the issue.
+func (j *job) publicCause(err error) string {
+	return j.pipeline.Redactor.String(strings.ReplaceAll(err.Error(), j.pipeline.DataDir, "$FIXPOINT_DATA_DIR"))
+}
+
+func (j *job) work(ctx context.Context) error {
+	checkpoint, err := repair.LoadCheckpoint(j.lease.Checkpoint)
+	if err != nil {
+		return err
+	}
+	j.checkpoint = checkpoint
+	dir, remove, err := repair.NewRunDir(j.pipeline.DataDir)
+	if err != nil {
+		return err
+	}
+	defer remove()
+	repo, err := j.checkout(ctx, dir)
+	if err != nil {
+		return err
+	}
+	task := repair.Task{Title: j.lease.Incident.Title, Body: j.lease.Incident.Body}
+	if err := j.pipeline.Run(ctx, repo, task, checkpoint, j.journal); err != nil {
+		return err
+	}
+	pullRequest, err := j.publish(ctx, repo)
+	if err != nil {
+		return err
+	}
+	return j.finish(ctx, repo, pullRequest)
+}
+
+func (j *job) checkout(ctx context.Context, dir string) (*workspace.Repo, error) {
+	start, in, access := time.Now(), j.lease.Incident, j.lease.GitHub
+	server := sha256.Sum256([]byte(access.ServerURL))
+	mirror := workspace.Mirror{
+		Dir:    filepath.Join(j.pipeline.DataDir, "mirrors", fmt.Sprintf("%x-%d.git", server[:4], in.Repository.ID)),
+		Remote: workspace.Remote{URL: access.CloneURL(in.Repository.FullName()), Token: access.Token},
+	}
+	repo, err := mirror.Open(ctx, dir, in.BaseRef, j.checkpoint.Report.Base)
+	if err != nil {
+		return nil, fmt.Errorf("cannot fetch %s; check GITHUB_SERVER_URL and that GITHUB_TOKEN may read it: %w", in.Repository.FullName(), err)
+	}
+	j.checkpoint.Report.AddTime(incident.StageCheckout, time.Since(start))
+	j.journal.stage(incident.StageCheckout, fmt.Sprintf("%s at %s (%s)", in.Repository.FullName(), repo.Base[:7], in.BaseRef))
+	return repo, nil
+}
+
+// publish returns the pull request's address, if the outcome has one.
+func (j *job) publish(ctx context.Context, repo *workspace.Repo) (string, error) {
+	start, account := time.Now(), &j.checkpoint.Report
+	if !account.Outcome.HasPatch() {
+		return "", nil
+	}
+	publisher := publish.Publisher{Access: j.lease.GitHub, Incident: j.lease.Incident, Redactor: j.pipeline.Redactor, Renew: j.renew}
+	address, err := publisher.Publish(ctx, repo, j.checkpoint.Patch, account)
+	switch {
+	case publish.Refused(err):
+		account.Reason = fmt.Sprintf("GitHub refused the %s patch, which is kept in the incident's report. "+
+			"Check the token's permissions and the branch rules.\n%s", account.Outcome, j.publicCause(err))
+		account.Outcome = incident.Error
+		return "", nil
+	case err != nil:
+		return "", err
+	}
+	account.AddTime(incident.StagePublish, time.Since(start))
+	j.journal.stage(incident.StagePublish, "Pull request: "+address)
+	return address, nil
+}
+
+func (j *job) finish(ctx context.Context, repo *workspace.Repo, pullRequest string) error {
+	files, err := j.checkpoint.Files(ctx, repo, j.pipeline.Redactor)
+	if err != nil {
+		return err
+	}
+	if err := j.journal.send(ctx, nil); err != nil {
+		return err
+	}
+	account, mask := &j.checkpoint.Report, j.pipeline.Redactor.String
+	return j.api.Finish(ctx, j.lease.Incident.ID, workerapi.FinishRequest{
+		Fence: j.lease.Fence, Outcome: account.Outcome, Summary: mask(account.Comment()), PullRequestURL: pullRequest, Spend: account.Spend,
+		// The diff's context lines are the repository's, and may hold a secret that it has committed.
+		Report: workerapi.Report{Markdown: files.Markdown, Repair: files.JSON, Patch: []byte(mask(files.Diff))},
+	})
+}

@@ -1,0 +1,50 @@
+package repair
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/fixpoint-agent/fixpoint/worker/agent"
+	"github.com/fixpoint-agent/fixpoint/worker/report"
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+const checkpointVersion = 1
+
+// Checkpoint is the whole state of a repair. Any process that has the base commit can go on from it,
+// and once its report has an outcome, publish from it.
+type Checkpoint struct {
+	Version int           `json:"version"`
+	Report  report.Report `json:"report"`
+	Agent   agent.State   `json:"agent"`
+	// Patch is the model's work so far, and in the end the patch that the outcome is about.
+	Patch workspace.Patch `json:"patch"`
+	// Submitted is the patch of the last attempt.
+	Submitted workspace.Patch `json:"submitted"`
+	// Best is the patch of attempt number BestAttempt, the most promising so far, or empty.
+	Best        workspace.Patch `json:"best"`
+	BestAttempt int             `json:"best_attempt"`
+	// Refusal is the gate's last objection.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// LoadCheckpoint reads a saved checkpoint. With no data it returns a new one.
+func LoadCheckpoint(data []byte) (*Checkpoint, error) {
+	checkpoint := &Checkpoint{}
+	if len(data) == 0 {
+		return checkpoint, nil
+	}
+	err := json.Unmarshal(data, checkpoint)
+	if checkpoint.Version > checkpointVersion {
+		return nil, fmt.Errorf("the run was begun by a newer Fixpoint (checkpoint version %d): upgrade this worker", checkpoint.Version)
+	}
+	return checkpoint, err
+}
+
+// attach ties the checkpoint to its base, and fills in the file contents that are not saved.
+func (c *Checkpoint) attach(ctx context.Context, repo *workspace.Repo) error {
+	c.Version, c.Report.Base, c.Report.Uncommitted = checkpointVersion, repo.Base, repo.Uncommitted
+	return errors.Join(repo.Restore(ctx, c.Patch), repo.Restore(ctx, c.Submitted), repo.Restore(ctx, c.Best))
+}

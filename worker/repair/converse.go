@@ -1,0 +1,100 @@
+package repair
+
+import (
+	"context"
+	_ "embed"
+	"strings"
+	"text/template"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
+	"github.com/fixpoint-agent/fixpoint/worker/agent"
+	"github.com/fixpoint-agent/fixpoint/worker/llm"
+	"github.com/fixpoint-agent/fixpoint/worker/testrun"
+)
+
+var (
+	//go:embed prompts/system.md
+	systemPrompt string
+	//go:embed prompts/task.md
+	taskPrompt   string
+	taskTemplate = template.Must(template.New("task").Parse(taskPrompt))
+)
+
+const maxIncidentBytes = 24 << 10
+
+// open starts the conversation. brief is the context pack as the model reads it.
+func (r *run) open(brief string) error {
+	asData := strings.NewReplacer("</incident>", "< /incident>").Replace
+	var task strings.Builder
+	err := taskTemplate.Execute(&task, map[string]any{
+		"Title": asData(r.task.Title), "Body": asData(text.Clip(strings.TrimSpace(r.task.Body), maxIncidentBytes)),
+		"Failing": testrun.Describe(r.Report.Reproduction.Failing), "Context": strings.TrimSpace(brief),
+		"Plan": r.plan, "Steps": r.Budget.Steps - r.Budget.Spent.Steps,
+	})
+	r.Agent.Messages = []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: r.Redactor.String(task.String())}}
+	return err
+}
+
+// repair runs the model until an attempt is accepted or something stops it.
+func (r *run) repair(ctx context.Context) error {
+	if r.Agent.Spend.Steps == 0 {
+		r.announce(incident.StageRepair, "Started", "")
+	}
+	loop := agent.Loop{
+		Model: r.Model, Tools: r.tools(), Budget: r.Budget, Redactor: r.Redactor,
+		Emit: r.emitter(),
+		Save: func(ctx context.Context) error {
+			if err := r.save(ctx); err != nil {
+				return err
+			}
+			// Once the base's tests turn out not to run, no further token can lead to a proof.
+			_, err := r.baseline.peek()
+			return err
+		},
+	}
+	if err := loop.Run(ctx, &r.Agent); err != nil {
+		return err
+	}
+	return r.conclude(ctx, *r.Agent.Stop)
+}
+
+// emitter files the loop's events under their attempt. A result belongs to the attempt of its call.
+func (r *run) emitter() func(incident.Event) {
+	attempt := 0
+	return func(event incident.Event) {
+		if event.Kind != incident.EventToolResult {
+			attempt = len(r.Report.Attempts) + 1
+		}
+		event.Stage, event.Attempt = incident.StageRepair, attempt
+		r.journal.Event(event)
+	}
+}
+
+// conclude gives the report its outcome, and for a run without a fix, whatever else it has to offer.
+func (r *run) conclude(ctx context.Context, stop agent.Stop) error {
+	if stop.Outcome.HasPatch() {
+		r.end(stop.Outcome, stop.Reason)
+		return nil
+	}
+	tests, source := r.prover.Split(r.Patch)
+	if r.Refusal != "" && len(source) == 0 && stop.Outcome != incident.BudgetExhausted {
+		stop = agent.Stop{Outcome: incident.Blocked, Reason: "The gate refused the change: " + r.Refusal + ". " + stop.Reason}
+	}
+	candidate := r.Patch
+	if len(tests) == 0 {
+		candidate = r.Submitted
+	}
+	if baseline, _ := r.baseline.peek(); baseline != nil && r.Agent.Elapsed < r.Budget.Time {
+		reproducer, red, err := r.prover.Reproducer(ctx, candidate, baseline)
+		if err != nil {
+			return err
+		}
+		if r.Report.Reproducer, err = r.excerpt(ctx, reproducer); err != nil {
+			return err
+		}
+		r.Report.ReproducerTests = testrun.Names(red)
+	}
+	r.end(stop.Outcome, stop.Reason)
+	return nil
+}

@@ -1,0 +1,66 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/failure"
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/worker/codegraph"
+	"github.com/fixpoint-agent/fixpoint/worker/testrun"
+)
+
+const (
+	suspectsInPack = 5
+	briefTokens    = 3000
+)
+
+// OpenIndex opens the code graph of a tree, with the cache that all commands share.
+func OpenIndex(ctx context.Context, dataDir string, source codegraph.Source) (*codegraph.Index, error) {
+	return codegraph.Open(ctx, source, filepath.Join(dataDir, "codegraph"))
+}
+
+// locate finds the suspects and opens the conversation with them.
+func (r *run) locate(ctx context.Context) error {
+	if len(r.Agent.Messages) > 0 {
+		return nil
+	}
+	brief, err := r.findSuspects(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	pack := r.Report.Context
+	switch {
+	case err != nil:
+		// The pack only saves the model steps, so a repair can do without it.
+		r.announce(incident.StageLocate, "The code graph is not available", err.Error())
+	case len(pack.SuspectedFiles) == 0:
+		r.announce(incident.StageLocate, "No file stands out", "")
+	default:
+		var paths []string
+		for _, suspect := range pack.SuspectedFiles[:min(len(pack.SuspectedFiles), 3)] {
+			paths = append(paths, suspect.Path)
+		}
+		r.announce(incident.StageLocate, fmt.Sprintf("Suspects (%s): %s", pack.Source, strings.Join(paths, ", ")), pack.String())
+	}
+	return r.open(brief)
+}
+
+func (r *run) findSuspects(ctx context.Context) (brief string, err error) {
+	index, err := r.index.wait(ctx)
+	if err != nil {
+		return "", err
+	}
+	if r.task.Context != nil {
+		r.Report.Context = *r.task.Context
+	} else {
+		body := r.task.Body + "\n" + testrun.Describe(r.Report.Reproduction.Failing)
+		query := codegraph.Report{Title: r.task.Title, Body: body, Failure: failure.Parse(r.task.Title + "\n" + body)}
+		if r.Report.Context, err = index.Locate(ctx, query, suspectsInPack); err != nil {
+			return "", err
+		}
+	}
+	return index.Brief(ctx, r.Report.Context, briefTokens)
+}

@@ -1,0 +1,43 @@
+package repair
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+
+	"github.com/fixpoint-agent/fixpoint/worker/agent"
+	"github.com/fixpoint-agent/fixpoint/worker/gate"
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+//go:embed prompts/tools.json
+var toolsJSON []byte
+
+var specs = agent.MustParseSpecs(toolsJSON)
+
+func (r *run) tools() []agent.Tool {
+	return []agent.Tool{
+		textTool(r, "list_files", r.listFiles),
+		textTool(r, "read_file", r.readFile),
+		textTool(r, "search_code", r.searchCode),
+		textTool(r, "find_symbol", r.findSymbol),
+		textTool(r, "apply_patch", r.applyPatch),
+		textTool(r, "run_tests", r.runTests),
+		textTool(r, "run_command", r.runCommand),
+		agent.NewTool(specs["finish"], r.finish),
+		agent.NewTool(specs["give_up"], r.giveUp),
+	}
+}
+
+// textTool makes a tool that answers the model's mistakes and the gate's refusals in words.
+func textTool[A any](r *run, name string, do func(context.Context, A) (string, error)) agent.Tool {
+	return agent.NewTool(specs[name], func(ctx context.Context, arguments A) (agent.Result, error) {
+		answer, err := do(ctx, arguments)
+		if refusal, ok := errors.AsType[*gate.Refusal](err); ok {
+			r.Refusal = refusal.Reason
+		} else if _, ok := errors.AsType[*workspace.Mistake](err); !ok {
+			return agent.Result{Text: answer}, err
+		}
+		return agent.Refuse(err.Error() + "\n" + answer), nil
+	})
+}

@@ -1,0 +1,111 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+const (
+	maxListed     = 200
+	maxMatches    = 60
+	maxReadBytes  = 14 << 10
+	maxLineLength = 1000
+)
+
+func (r *run) listFiles(ctx context.Context, arguments struct{ Path string }) (string, error) {
+	files, prefix, err := r.filesUnder(ctx, arguments.Path)
+	if err != nil {
+		return "", err
+	}
+	if len(files) == 0 {
+		return "", workspace.Mistakef("the repository has no files under %q", arguments.Path)
+	}
+	heading := text.Count(len(files), "file")
+	if len(files) > maxListed {
+		for i, name := range files {
+			if end := strings.IndexByte(name[len(prefix):], '/'); end >= 0 {
+				files[i] = name[:len(prefix)+end+1]
+			}
+		}
+		files = slices.Compact(files)
+		heading += fmt.Sprintf(", shown one level deep (%d of %d entries)", min(len(files), maxListed), len(files))
+	}
+	return heading + "\n" + strings.Join(files[:min(len(files), maxListed)], "\n"), nil
+}
+
+// filesUnder lists the patched tree's files at or under a path, and the folder's prefix in their names.
+func (r *run) filesUnder(ctx context.Context, name string) (files []string, prefix string, err error) {
+	resolved, err := r.repo.Resolve(ctx, name)
+	prefix = strings.TrimPrefix(resolved+"/", "./")
+	return slices.DeleteFunc(r.repo.PathsWith(r.Patch), func(file string) bool {
+		return file != resolved && !strings.HasPrefix(file, prefix)
+	}), prefix, err
+}
+
+func (r *run) readFile(ctx context.Context, arguments struct {
+	Path  string
+	Start int `json:"start_line"`
+	End   int `json:"end_line"`
+}) (string, error) {
+	box, err := r.box.wait(ctx)
+	if err != nil {
+		return "", err
+	}
+	content, err := box.Tree.ReadFile(ctx, arguments.Path)
+	if err != nil {
+		return "", err
+	}
+	if content = text.Decode([]byte(content)); strings.ContainsRune(content, 0) {
+		return "", workspace.Mistakef("%s is a binary file", arguments.Path)
+	}
+	if strings.Contains(content, "PRIVATE KEY") {
+		// A key spans lines, so a range from its middle would not be recognised later.
+		content = r.Redactor.String(content)
+	}
+	lines := strings.Split(strings.TrimSuffix(content, "\n"), "\n")
+	first, last := max(arguments.Start, 1), len(lines)
+	if arguments.End > 0 {
+		last = min(last, arguments.End)
+	}
+	if first > last {
+		return "", workspace.Mistakef("%s has %s, and none in that range", arguments.Path, text.Count(len(lines), "line"))
+	}
+	var out strings.Builder
+	next := first
+	for ; next <= last && out.Len() < maxReadBytes; next++ {
+		line := lines[next-1]
+		if len(line) > maxLineLength {
+			line = line[:maxLineLength] + " [line cut]"
+		}
+		fmt.Fprintf(&out, "%d: %s\n", next, line)
+	}
+	if next <= last {
+		fmt.Fprintf(&out, "[for more, read from start_line %d]\n", next)
+	}
+	return fmt.Sprintf("%s, lines %d to %d of %d\n%s", arguments.Path, first, next-1, len(lines), out.String()), nil
+}
+
+func (r *run) searchCode(ctx context.Context, arguments struct{ Pattern, Path string }) (string, error) {
+	matches, more, err := r.repo.Search(ctx, r.Patch, arguments.Pattern, arguments.Path, maxMatches)
+	heading := text.Count(len(matches), "matching line")
+	if more {
+		heading = "The first " + heading + "; narrow the pattern or the path for the rest"
+	}
+	if err != nil {
+		return "", err
+	}
+	return strings.Join(append([]string{heading}, matches...), "\n"), nil
+}
+
+func (r *run) findSymbol(ctx context.Context, arguments struct{ Name string }) (string, error) {
+	index, err := r.index.wait(ctx)
+	if err != nil {
+		return "", workspace.Mistakef("the code graph is not available; use search_code")
+	}
+	return index.FindSymbol(ctx, arguments.Name)
+}
