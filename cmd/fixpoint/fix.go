@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/fixpoint-agent/fixpoint/internal/config"
+	"github.com/fixpoint-agent/fixpoint/internal/local"
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/worker/llm"
+	"github.com/fixpoint-agent/fixpoint/worker/repair"
+)
+
+// replies are the flags of the commands that can play and record a model's replies.
+type replies struct {
+	Replay string `placeholder:"FILE" help:"Play the model's replies from a file."`
+	Record string `placeholder:"FILE" help:"Write the model's replies to a file."`
+}
+
+// attach gives the pipeline the model that the flags ask for. The caller calls done after the run.
+func (r replies) attach(pipeline *repair.Pipeline) (done func() error, err error) {
+	if r.Replay != "" {
+		if pipeline.Model, err = local.ReadScript(r.Replay); err != nil {
+			return nil, err
+		}
+	}
+	if r.Record == "" {
+		return func() error { return nil }, nil
+	}
+	if pipeline.Model == nil {
+		return nil, fmt.Errorf("--record: %w", errNoModel)
+	}
+	file, err := os.Create(r.Record)
+	if err != nil {
+		return nil, fmt.Errorf("--record: %w", err)
+	}
+	pipeline.Model = llm.Recorder{Model: pipeline.Model, To: file, Redact: pipeline.Redactor.String}
+	return file.Close, nil
+}
+
+type fixCommand struct {
+	Folder   string `arg:"" name:"dir" optional:"" default:"." type:"existingdir" help:"The checkout, uncommitted changes included."`
+	Issue    string `placeholder:"FILE" help:"The issue: a title, then its text."`
+	Log      string `placeholder:"FILE" help:"A log or stack trace of the failure."`
+	Test     string `placeholder:"CMD" help:"The test command, in place of the repository's."`
+	Out      string `placeholder:"DIR" help:"Where to write patch.diff, report.md and repair.json; by default under the data folder."`
+	Apply    bool   `help:"Write a verified patch into the checkout."`
+	NoRepair bool   `help:"Only run the tests and report."`
+	Context  string `placeholder:"FILE" help:"A context pack saved from 'locate --json'."`
+	Verbose  bool   `short:"v" help:"Also print each of the model's steps."`
+	replies
+	config.Repair
+}
+
+func (c fixCommand) Run(ctx context.Context) (err error) {
+	task := repair.Task{Test: c.Test, NoRepair: c.NoRepair}
+	if task.Title, task.Body, err = local.ReadIncident(c.Issue, c.Log); err != nil {
+		return err
+	}
+	if c.Context != "" {
+		if task.Context, err = local.ReadPack(c.Context); err != nil {
+			return err
+		}
+	}
+	pipeline, err := c.Pipeline()
+	if err != nil {
+		return err
+	}
+	if err := c.OpenSandbox(ctx, &pipeline); err != nil {
+		return err
+	}
+	defer func() { _ = pipeline.Sandbox.Close() }()
+	done, err := c.attach(&pipeline)
+	if err != nil {
+		return err
+	}
+	fix := local.Fix{Pipeline: pipeline, Task: task, Dir: c.Folder, Out: c.Out, Apply: c.Apply, Verbose: c.Verbose, Stdout: os.Stdout}
+	outcome, err := fix.Run(ctx)
+	return exitFor(outcome, errors.Join(err, done()))
+}
+
+func exitFor(outcome incident.Outcome, err error) error {
+	if err == nil && outcome != incident.Verified && !outcome.NothingToFix() {
+		return errNoFix
+	}
+	return err
+}
