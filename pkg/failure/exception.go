@@ -44,7 +44,7 @@ var (
 		{regexp.MustCompile(`(?:^|http: )(panic)(?: serving \S+)?: +(\S.*)`), plain},
 		{regexp.MustCompile("(?:^|[\\s\"'(`*])(" + className + `|panic)(?: \[\w+\])?: +(\S.*)`), quoted},
 	}
-	pythonEnding = regexp.MustCompile(`^(` + anyClass + `)(?:: +(.*))?$`)
+	pythonEnding = regexp.MustCompile(`^(` + anyClass + `|\w+(?:\.\w+)+)(?:: +(.*))?$`)
 	goFatal      = regexp.MustCompile(`^fatal error: (concurrent map.*|all goroutines.*|stack overflow|sync: .*)`)
 	bareAssert   = regexp.MustCompile(`^E {3,7}(assert .*)`)
 	tapField     = regexp.MustCompile(`^(error|name): ['"\x60](.*)['"\x60]$`)
@@ -53,7 +53,7 @@ var (
 	impostor = regexp.MustCompile(`^(?:except|class|catch|case|:?raises?)\b|^Error: *\t|^Error: {4,}|` +
 		`(?i:Error: .*\b(?:exit (?:code|status)|command failed|was cancell?ed))`)
 	// trailer is what runtimes add to a message.
-	trailer = regexp.MustCompile(` (?:in|at) (?:\w:)?[/\\]\S+(?::\d+| on line \d+)\)?(?: Stack trace:.*)?$| \[recovered.*\]$`)
+	trailer = regexp.MustCompile(` (?:in|at) \S+\.php(?::\d+| on line \d+)\)?(?: Stack trace:.*)?$| \[recovered.*\]$`)
 	number  = regexp.MustCompile(`0x[0-9a-f]+|\d+`)
 )
 

@@ -33,7 +33,7 @@ func (x *Index) Locate(ctx context.Context, report Report, top int) (Pack, error
 	evidence := rank.Gather(x.corpus, x.graph, report.Title, report.Body, report.Failure)
 	suspects := evidence.Top(top)
 	pack := Pack{
-		Failure: report.Failure, NearMisses: x.nearMisses(report.Failure), Source: FromText, Notes: x.notes(),
+		Failure: report.Failure, NearMisses: x.nearMisses(evidence.Missing, report.Failure.Message), Source: FromText, Notes: x.notes(),
 		SuspectedFiles: []Suspect{}, Trace: []Place{}, Impact: Impact{[]Place{}, []Place{}}, Tests: []string{}, SafePatchScope: []string{},
 	}
 	if len(suspects) == 0 {
@@ -75,13 +75,13 @@ func likeliest(suspects []rank.Suspect) []rank.Suspect {
 	return suspects[:count]
 }
 
-func (x *Index) nearMisses(failed failure.Failure) []Place {
+func (x *Index) nearMisses(missing []string, message string) []Place {
 	var places []Place
-	for _, name := range failure.MissingNames(failed.Message) {
+	for _, name := range first(missing, 3) {
 		near := x.graph.NearMisses(name)
 		// The message often names the class that lacks the method.
 		inClass := func(symbol graph.Symbol) bool {
-			return symbol.Fact().Of != "" && strings.Contains(failed.Message, symbol.Fact().Of)
+			return symbol.Fact().Of != "" && strings.Contains(message, symbol.Fact().Of)
 		}
 		if slices.ContainsFunc(near, inClass) {
 			near = slices.DeleteFunc(near, func(symbol graph.Symbol) bool { return !inClass(symbol) })

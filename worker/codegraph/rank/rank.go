@@ -34,6 +34,8 @@ type Evidence struct {
 	Frames []Place
 	// Routes are those that the report names.
 	Routes []graph.Symbol
+	// Missing are the names that the report says do not exist.
+	Missing []string
 
 	*question
 	graph    *graph.Graph

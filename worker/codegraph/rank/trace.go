@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,7 +23,8 @@ func (e *Evidence) traceSignals() {
 		trace.note(place.File, 1/float64(depth+1), fmt.Sprintf("line %d is in the stack trace", place.Line))
 		e.symbols[place.Symbol] += 1 + 3/float64(depth+1)
 	}
-	for _, name := range failure.MissingNames(e.failure.Message) {
+	e.Missing = failure.MissingNames(cmp.Or(e.failure.Message, e.text)) // a compiler raises no exception
+	for _, name := range e.Missing[:min(len(e.Missing), 5)] {
 		if calls := e.graph.Mentions(name); e.graph.Defined(name) == nil {
 			for _, call := range calls {
 				trace.note(call.From.File, 1.01/float64(len(calls)), fmt.Sprintf("line %d calls %s, which is not defined", call.Line, quote(name)))
