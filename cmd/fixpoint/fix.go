@@ -9,6 +9,7 @@ import (
 	"github.com/fixpoint-agent/fixpoint/internal/config"
 	"github.com/fixpoint-agent/fixpoint/internal/local"
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/pkg/redact"
 	"github.com/fixpoint-agent/fixpoint/worker/llm"
 	"github.com/fixpoint-agent/fixpoint/worker/repair"
 )
@@ -19,24 +20,24 @@ type replies struct {
 	Record string `placeholder:"FILE" help:"Write the model's replies to a file."`
 }
 
-// attach gives the pipeline the model that the flags ask for. The caller calls done after the run.
-func (r replies) attach(pipeline *repair.Pipeline) (done func() error, err error) {
+// attach replaces model with the one that the flags ask for. The caller calls done after the run.
+func (r replies) attach(model *llm.Model, redactor redact.Redactor) (done func() error, err error) {
 	if r.Replay != "" {
-		if pipeline.Model, err = local.ReadScript(r.Replay); err != nil {
+		if *model, err = local.ReadScript(r.Replay); err != nil {
 			return nil, err
 		}
 	}
 	if r.Record == "" {
 		return func() error { return nil }, nil
 	}
-	if pipeline.Model == nil {
+	if *model == nil {
 		return nil, fmt.Errorf("--record: %w", errNoModel)
 	}
 	file, err := os.Create(r.Record)
 	if err != nil {
 		return nil, fmt.Errorf("--record: %w", err)
 	}
-	pipeline.Model = llm.Recorder{Model: pipeline.Model, To: file, Redact: pipeline.Redactor.String}
+	*model = llm.Recorder{Model: *model, To: file, Redact: redactor.String}
 	return file.Close, nil
 }
 
@@ -72,7 +73,7 @@ func (c fixCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { _ = pipeline.Sandbox.Close() }()
-	done, err := c.attach(&pipeline)
+	done, err := c.attach(&pipeline.Model, pipeline.Redactor)
 	if err != nil {
 		return err
 	}

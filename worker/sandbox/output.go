@@ -9,14 +9,14 @@ import (
 
 const keptAtEachEnd = MaxOutputBytes / 2
 
-// output keeps the start and the end of what is written to it, in constant memory.
-type output struct {
+// Output keeps the start and the end of what is written to it, in constant memory. Its zero value is ready.
+type Output struct {
 	stream     io.Writer
 	head, tail []byte
 	total      int64
 }
 
-func (o *output) Write(p []byte) (int, error) {
+func (o *Output) Write(p []byte) (int, error) {
 	if o.stream != nil && len(p) > 0 {
 		_, _ = o.stream.Write(p) // The rest must be read in any case, to reach the command's end.
 	}
@@ -31,7 +31,7 @@ func (o *output) Write(p []byte) (int, error) {
 }
 
 // String is valid UTF-8.
-func (o *output) String() string {
+func (o *Output) String() string {
 	if o.total <= MaxOutputBytes {
 		return valid(string(o.head) + string(o.tail))
 	}

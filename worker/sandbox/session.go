@@ -81,7 +81,7 @@ func (s *session) attempt(ctx context.Context, command Command) (result Result, 
 	if err := s.ensureShell(ctx); err != nil {
 		return Result{}, false, err
 	}
-	out := &output{stream: command.Stream}
+	out := &Output{stream: command.Stream}
 	start := time.Now()
 	answer, interrupted, endErr := s.supervise(ctx, command, out)
 	result = Result{ExitCode: answer.status, Output: out.String(), Duration: time.Since(start)}
@@ -105,7 +105,7 @@ func (s *session) attempt(ctx context.Context, command Command) (result Result, 
 }
 
 // supervise runs command to its end, its time limit or the end of ctx, and ends a shell that fails.
-func (s *session) supervise(ctx context.Context, command Command, out *output) (answer reply, interrupted bool, err error) {
+func (s *session) supervise(ctx context.Context, command Command, out *Output) (answer reply, interrupted bool, err error) {
 	interrupt, done := make(chan struct{}), make(chan struct{})
 	go func(shell *shell) {
 		defer close(done)

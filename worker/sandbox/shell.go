@@ -54,7 +54,7 @@ func greet(ctx context.Context, p process, prelude string) (*shell, error) {
 	marker := newMarker()
 	// Once ready, the shell has nothing to report but the processes that it kills.
 	go s.send(shellFunctions + prelude + "exec 2>/dev/null; printf %s " + quote(marker) + "\n")
-	var printed output
+	var printed Output
 	ready := make(chan error, 1)
 	go func() { ready <- copyUntil(&printed, s.reader, marker) }()
 	select {

@@ -43,7 +43,7 @@ func TestOutputKeepsWholeCharactersOfItsStartAndEnd(t *testing.T) {
 		unit := rapid.StringOfN(rapid.RuneFrom([]rune("aé€😀")), 1, 9, -1).Draw(t, "unit")
 		size := rapid.SampledFrom([]int{0, MaxOutputBytes / 2, MaxOutputBytes, 5 * MaxOutputBytes}).Draw(t, "size")
 		text := strings.Repeat(unit, size/len(unit)+rapid.IntRange(0, 2).Draw(t, "extra"))
-		var out output
+		var out Output
 		_, err := io.Copy(&out, inPieces(t, text, 40_000))
 		require.NoError(t, err)
 
