@@ -58,7 +58,7 @@ linters:
             - pkg: github.com/fixpoint-agent/fixpoint/orchestrator
               desc: internal/demo is the one package here that imports both sides
         testrig:
-          files: [$all, "!$test"]
+          files: [$all, "!$test", "!**/repairtest/**"]
           deny:
             - pkg: github.com/fixpoint-agent/fixpoint/internal/testrig
               desc: the rig is for tests

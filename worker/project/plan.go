@@ -23,10 +23,9 @@ type Files interface {
 
 // Plan is how one repository is set up, tested and guarded.
 type Plan struct {
-	// Config's Image is empty when the projects have no one image in common.
 	Config
-	Setups []Step
-	Tests  []Step
+	// Builds run before tests. Lints are the repository's own lint and format checks.
+	Setups, Builds, Tests, Lints []Step
 	// CustomSetup says that a set-up command is the repository's own, and so may read any file.
 	CustomSetup bool
 }
@@ -35,6 +34,8 @@ type Plan struct {
 type Step struct {
 	Dir     string `json:"dir"`
 	Command string `json:"command"`
+	// Image is the one that the step runs in, or empty if none is known to suit.
+	Image string `json:"-"`
 }
 
 // String returns the command as it would be typed at the repository's root.
@@ -102,6 +103,11 @@ func Load(ctx context.Context, files Files, overrides Overrides) (Plan, error) {
 	}
 	if plan.Image = cmp.Or(plan.Image, overrides.Image); plan.Image == "" && len(images) == 1 {
 		plan.Image = images[0]
+	}
+	for _, steps := range [][]Step{plan.Setups, plan.Tests} {
+		for i := range steps {
+			steps[i].Image = plan.Image
+		}
 	}
 	return plan, nil
 }
