@@ -23,11 +23,18 @@ func (r *Repo) Commit(ctx context.Context, patch Patch, message string, at time.
 	if err != nil {
 		return "", err
 	}
-	g := r.git
+	return r.commitTree(ctx, tree, r.Base, message, at)
+}
+
+func (r *Repo) commitTree(ctx context.Context, tree, parent, message string, at time.Time) (string, error) {
+	g, args := r.git, []string{"commit-tree", tree}
+	if parent != "" {
+		args = append(args, "-p", parent)
+	}
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		g = g.with(role+"_NAME="+committerName, role+"_EMAIL="+committerEmail, fmt.Sprintf("%s_DATE=@%d +0000", role, at.Unix()))
 	}
-	return g.id(ctx, strings.ReplaceAll(message, "\x00", ""), "commit-tree", tree, "-p", r.Base)
+	return g.id(ctx, strings.ReplaceAll(message, "\x00", ""), args...)
 }
 
 // Push sets a branch of the remote to commit. It replaces only a tip that Commit made, and only

@@ -56,16 +56,18 @@ func gitAt(dir string) git {
 	return git{env: env}
 }
 
+const noConversions = "* -text -filter -ident -working-tree-encoding !diff\n"
+
 // initGit makes a bare git folder whose work trees hold exactly the bytes of its blobs.
 func initGit(ctx context.Context, dir string) (git, error) {
 	g := gitAt(dir)
 	if err := os.MkdirAll(filepath.Join(dir, "info"), 0o700); err != nil {
 		return g, err
 	}
-	if _, err := g.run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+	// Readable by all whatever the umask, for a sandbox's user. The data folder above it is private.
+	if _, err := g.run(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644"); err != nil {
 		return g, err
 	}
-	noConversions := "* -text -filter -ident -working-tree-encoding !diff\n"
 	return g, os.WriteFile(filepath.Join(dir, "info", "attributes"), []byte(noConversions), 0o600)
 }
 

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Snapshot returns a Repo, kept in dir, of a local folder as it is now, uncommitted changes included.
@@ -48,7 +50,35 @@ func Snapshot(ctx context.Context, dir, folder string) (*Repo, error) {
 	repo.Base, _ = lister.id(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD")
 	committed, _ := lister.id(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD:./")
 	repo.Origin, repo.Uncommitted = folder, committed != tree
-	return repo, repo.load(ctx, tree)
+	if err := repo.load(ctx, tree); err != nil {
+		return nil, err
+	}
+	for _, name := range repo.submodulePaths() {
+		if repo.submodules[name], err = Snapshot(ctx, repo.NewDir("submodule"), filepath.Join(folder, name)); err != nil {
+			return nil, err
+		}
+	}
+	return repo, repo.readLocalHistory(ctx, lister)
+}
+
+// readLocalHistory gives the snapshot a commit: HEAD, or one on top of it for uncommitted changes.
+// A folder inside a repository gets no past, because that would show the rest of the repository.
+func (r *Repo) readLocalHistory(ctx context.Context, user git) (err error) {
+	h, parent := &r.history, ""
+	if out, _ := user.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "shallow", "--show-prefix"); r.Base != "" {
+		shallowFile, prefix, _ := strings.Cut(strings.TrimSuffix(out, "\n"), "\n")
+		if h.shallow, _ = os.ReadFile(shallowFile); len(h.shallow) > 0 {
+			err = os.WriteFile(filepath.Join(r.GitDir(), "shallow"), h.shallow, 0o600)
+		}
+		if prefix == "" && err == nil {
+			parent = r.Base
+			h.tags, err = tagsOf(ctx, user, r.Base)
+		}
+	}
+	if h.head = parent; err == nil && (r.Uncommitted || parent == "") {
+		h.head, err = r.commitTree(ctx, r.TreeID, parent, "The files as they were before the repair", time.Now())
+	}
+	return err
 }
 
 // userGit reads a local folder with the user's own git settings, which say what is ignored there.
@@ -85,10 +115,15 @@ func listFiles(ctx context.Context, lister git, root *os.Root) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	untracked = slices.DeleteFunc(untracked, func(name string) bool { return strings.HasPrefix(path.Base(name), ".env") })
+	untracked = slices.DeleteFunc(untracked, func(name string) bool {
+		return strings.HasPrefix(path.Base(name), ".env") || strings.HasSuffix(name, "/")
+	})
 	return slices.DeleteFunc(append(tracked, untracked...), func(name string) bool {
 		info, err := root.Lstat(name)
-		return err != nil || info.IsDir()
+		if err == nil && info.IsDir() {
+			_, err = root.Lstat(path.Join(name, ".git")) // Only a submodule that is checked out.
+		}
+		return err != nil
 	}), nil
 }
 

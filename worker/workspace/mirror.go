@@ -13,6 +13,8 @@ import (
 type Mirror struct {
 	Dir    string
 	Remote Remote
+	// depth counts the submodules between this repository and the incident's.
+	depth int
 }
 
 // Open updates the mirror and returns a Repo, kept in dir, that borrows its objects.
@@ -27,7 +29,15 @@ func (m Mirror) Open(ctx context.Context, dir, branch, commit string) (*Repo, er
 		return nil, err
 	}
 	repo.Origin, repo.Base = m.Remote.URL, base
-	return repo, repo.load(ctx, base)
+	// The mirror holds only branches that runs start from, so a sandbox may see all of its objects.
+	repo.history.head, repo.history.objects = base, filepath.Join(m.Dir, "objects")
+	if repo.history.tags, err = tagsOf(ctx, gitAt(m.Dir), base); err != nil {
+		return nil, err
+	}
+	if err := repo.load(ctx, base); err != nil {
+		return nil, err
+	}
+	return repo, m.openSubmodules(ctx, repo)
 }
 
 func (m Mirror) fetch(ctx context.Context, branch, commit string) (string, error) {
@@ -51,9 +61,9 @@ func (m Mirror) fetch(ctx context.Context, branch, commit string) (string, error
 	}
 	if commit == "" {
 		commit = m.ref(branch)
-		_, err = g.signedIn(m.Remote).run(ctx, "fetch", "--quiet", "--no-tags", "--", m.Remote.URL, "+refs/heads/"+branch+":"+commit)
+		_, err = g.signedIn(m.Remote).run(ctx, "fetch", "--quiet", "--", m.Remote.URL, "+refs/heads/"+branch+":"+commit)
 	} else if _, missing := g.run(ctx, "cat-file", "-e", commit); missing != nil {
-		_, err = g.signedIn(m.Remote).run(ctx, "fetch", "--quiet", "--no-tags", "--", m.Remote.URL, commit)
+		_, err = g.signedIn(m.Remote).run(ctx, "fetch", "--quiet", "--no-tags", "--", m.Remote.URL, commit+":refs/pinned/"+commit)
 	}
 	if err != nil {
 		return "", err

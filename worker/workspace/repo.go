@@ -32,11 +32,15 @@ type Repo struct {
 	Uncommitted bool
 	// TreeID identifies the files' content.
 	TreeID string
+	// MissingSubmodules lists the submodules that could not be had, and are empty folders.
+	MissingSubmodules []string
 
-	dir     string
-	git     git
-	entries map[string]entry
-	paths   []string
+	dir        string
+	git        git
+	entries    map[string]entry
+	paths      []string
+	history    history
+	submodules map[string]*Repo
 }
 
 type entry struct{ mode, id string }
@@ -48,7 +52,7 @@ func newRepo(ctx context.Context, dir, borrowed string) (*Repo, error) {
 	if err == nil && borrowed != "" {
 		err = os.WriteFile(filepath.Join(gitDir, "objects", "info", "alternates"), []byte(borrowed+"\n"), 0o600)
 	}
-	return &Repo{dir: dir, git: g}, err
+	return &Repo{dir: dir, git: g, submodules: map[string]*Repo{}}, err
 }
 
 func (r *Repo) load(ctx context.Context, treeish string) (err error) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,25 +18,43 @@ type Tree struct {
 	Dir   string
 	repo  *Repo
 	git   git
+	index string
 	root  *os.Root
 	patch Patch
 }
 
-// Checkout writes the base into dir, over whatever is there.
+// Checkout writes the base and its submodules into dir, over whatever is there.
 func (r *Repo) Checkout(ctx context.Context, dir string) (*Tree, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	g := r.git.onTree(dir, r.NewDir("index"))
-	if _, err := g.run(ctx, "read-tree", "-u", "--reset", r.TreeID); err != nil {
+	index, err := r.writeFiles(ctx, dir)
+	if err != nil {
 		return nil, err
 	}
 	root, err := os.OpenRoot(dir)
-	return &Tree{Dir: dir, repo: r, git: g, root: root}, err
+	if err != nil {
+		return nil, err
+	}
+	if err := r.writeGitFolder(root, index); err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return &Tree{Dir: dir, repo: r, git: r.git.onTree(dir, index), index: index, root: root}, nil
+}
+
+func (r *Repo) writeFiles(ctx context.Context, dir string) (index string, err error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	index = r.NewDir("index")
+	_, err = r.git.onTree(dir, index).run(ctx, "read-tree", "-u", "--reset", r.TreeID)
+	for name, module := range r.submodules {
+		if err == nil {
+			_, err = module.writeFiles(ctx, filepath.Join(dir, name))
+		}
+	}
+	return index, err
 }
 
 // Close lets go of the folder, and leaves it in place.
-func (t *Tree) Close() error { return t.root.Close() }
+func (t *Tree) Close() error { return errors.Join(t.root.Close(), os.Remove(t.index)) }
 
 // Set makes the tree hold the given patch in place of the one that it held.
 func (t *Tree) Set(ctx context.Context, patch Patch) error {

@@ -47,6 +47,7 @@ func TestRevertUndoesCommandsAndNeverWritesThroughALink(t *testing.T) {
 
 func TestGitRunsNothingThatWasWrittenInTheTree(t *testing.T) {
 	tree, marker := checkout(t, files{"a": "a\n"}.repo(t)), filepath.Join(t.TempDir(), "ran")
+	require.NoError(t, os.RemoveAll(filepath.Join(tree.Dir, ".git")))
 	git(t, tree.Dir, "init", "--quiet")
 	git(t, tree.Dir, "config", "core.fsmonitor", "touch "+marker)
 	git(t, tree.Dir, "config", "filter.x.clean", "touch "+marker)
