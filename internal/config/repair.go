@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/fixpoint-agent/fixpoint/worker/environment"
 	"github.com/fixpoint-agent/fixpoint/worker/repair"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
 )
@@ -33,7 +34,9 @@ func (r Repair) Pipeline() (repair.Pipeline, error) {
 	budget, budgetErr := r.Budget()
 	pipeline := repair.Pipeline{
 		DataDir: dir, Image: r.Image, Model: model, Budget: budget, Redactor: Redactor(),
-		Timeouts: repair.Timeouts{Command: r.CommandTimeout, Test: r.TestTimeout, Setup: r.SetupTimeout, Necessity: r.NecessityTimeout},
+		Timeouts: repair.Timeouts{Command: r.CommandTimeout, Test: r.TestTimeout, Necessity: r.NecessityTimeout},
+
+		Environment: environment.Settings{SetupTimeout: r.SetupTimeout},
 	}
 	return pipeline, cmp.Or(dirErr, modelErr, budgetErr, AboveZero("FIXPOINT_MEMORY_MB", r.MemoryMB),
 		AboveZero("FIXPOINT_COMMAND_TIMEOUT", r.CommandTimeout), AboveZero("FIXPOINT_TEST_TIMEOUT", r.TestTimeout),

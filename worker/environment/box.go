@@ -79,11 +79,24 @@ func (e *Environment) Open(ctx context.Context, patch workspace.Patch) (_ *Box, 
 	if err := box.Tree.Set(ctx, patch); err != nil {
 		return nil, err
 	}
+	history, err := historyMounts(ctx, e.repo)
+	if err != nil {
+		return nil, err
+	}
 	box.session, err = e.driver.Start(ctx, sandbox.Spec{
 		Image: e.plan.Image, Tree: tree, Env: variables(e.plan, ScratchPath),
-		Mounts: []sandbox.Mount{{Source: deps, Target: depsPath}, {Source: scratch, Target: ScratchPath, Writable: true}},
+		Mounts: append(history, sandbox.Mount{Source: deps, Target: depsPath}, sandbox.Mount{Source: scratch, Target: ScratchPath, Writable: true}),
 	})
 	return box, err
+}
+
+// historyMounts show git, inside a sandbox, the base's history.
+func historyMounts(ctx context.Context, repo *workspace.Repo) (mounts []sandbox.Mount, err error) {
+	history, err := repo.History(ctx)
+	for target, source := range history.Mounts {
+		mounts = append(mounts, sandbox.Mount{Source: source, Target: target})
+	}
+	return mounts, err
 }
 
 // copyFolder copies links as links, and does nothing unless from is a real folder.

@@ -31,13 +31,28 @@ const (
 // An environment that no run has used for this long is removed.
 const keepUnused = 14 * 24 * time.Hour
 
+// Settings are what the operator sets for every environment.
+type Settings struct {
+	// SetupTimeout bounds each set-up and build command. Zero means no limit.
+	SetupTimeout time.Duration
+	// CacheBytes caps the environments on disk. Zero means no cap.
+	CacheBytes int64
+	// Proxy and Credentials are variables that only set-up gets.
+	Proxy, Credentials map[string]string
+}
+
 // Cache holds installed environments.
 type Cache struct {
-	Dir          string
-	Driver       sandbox.Driver
-	SetupTimeout time.Duration
-	Redactor     redact.Redactor
+	Settings
+	Dir      string
+	Driver   sandbox.Driver
+	Redactor redact.Redactor
 }
+
+// Misconfigured is a fault in the repository's or the operator's settings, which a retry would meet again.
+type Misconfigured struct{ Reason string }
+
+func (m *Misconfigured) Error() string { return m.Reason }
 
 // Environment is an image plus the dependencies that the base's set-up installed.
 type Environment struct {
@@ -48,9 +63,11 @@ type Environment struct {
 	driver sandbox.Driver
 	repo   *workspace.Repo
 	plan   project.Plan
+	use    *flock.Flock
 }
 
 // Get returns the environment for a repository's base, and installs it if no run has done so yet.
+// The caller closes it.
 func (c Cache) Get(ctx context.Context, repo *workspace.Repo, plan project.Plan) (*Environment, error) {
 	toolchain, err := c.Driver.Toolchain(ctx, plan.Image)
 	if err != nil {
@@ -66,13 +83,24 @@ func (c Cache) Get(ctx context.Context, repo *workspace.Repo, plan project.Plan)
 	}
 	defer func() { _ = lock.Close() }()
 
-	if err := os.Chtimes(env.dir, time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
-		return env, err
+	env.use = flock.New(env.dir + ".use")
+	if _, err := env.use.TryRLockContext(ctx, 50*time.Millisecond); err != nil {
+		return nil, err
 	}
-	c.evict()
-	env.Installed = len(plan.Setups) > 0
-	return env, c.install(ctx, env)
+	if err = os.Chtimes(env.dir, time.Time{}, time.Now()); errors.Is(err, fs.ErrNotExist) {
+		c.evict()
+		env.Installed = len(plan.Setups) > 0
+		err = c.install(ctx, env)
+	}
+	if err != nil {
+		env.Close()
+		return nil, err
+	}
+	return env, nil
 }
+
+// Close lets the environment be evicted. Its boxes must be closed first.
+func (e *Environment) Close() { _ = e.use.Close() }
 
 // ResultsDir is a folder for facts that hold as long as the environment does.
 func (e *Environment) ResultsDir() string { return filepath.Join(e.dir, resultsFolder) }
@@ -109,7 +137,7 @@ func (c Cache) install(ctx context.Context, env *Environment) error {
 			return err
 		}
 		defer func() { _ = tree.Close() }()
-		if err := c.runSetup(ctx, env.plan, tree.Dir, filepath.Join(partial, depsFolder)); err != nil {
+		if err := c.runSetup(ctx, env, tree.Dir, filepath.Join(partial, depsFolder)); err != nil {
 			return err
 		}
 		if err := keepLeftovers(ctx, tree, partial); err != nil {
@@ -119,10 +147,15 @@ func (c Cache) install(ctx context.Context, env *Environment) error {
 	return os.Rename(partial, env.dir)
 }
 
-func (c Cache) runSetup(ctx context.Context, plan project.Plan, tree, deps string) error {
+func (c Cache) runSetup(ctx context.Context, env *Environment, tree, deps string) error {
+	plan := env.plan
+	history, err := historyMounts(ctx, env.repo)
+	if err != nil {
+		return err
+	}
 	session, err := c.Driver.Start(ctx, sandbox.Spec{
 		Image: plan.Image, Tree: tree, Setup: true, Env: variables(plan, depsPath),
-		Mounts: []sandbox.Mount{{Source: deps, Target: depsPath, Writable: true}},
+		Mounts: append(history, sandbox.Mount{Source: deps, Target: depsPath, Writable: true}),
 	})
 	if err != nil {
 		return err
@@ -154,6 +187,9 @@ func keepLeftovers(ctx context.Context, tree *workspace.Tree, partial string) er
 	}
 	defer func() { _ = root.Close() }()
 	for _, name := range names {
+		if path.Clean(name) == ".git" {
+			continue
+		}
 		target := path.Join(leftoverFolder, name)
 		if err := errors.Join(root.MkdirAll(path.Dir(target), 0o755), root.Rename(path.Join("tree", name), target)); err != nil {
 			return err
@@ -168,9 +204,11 @@ func (c Cache) evict() {
 		if info, err := entry.Info(); err == nil && entry.IsDir() && time.Since(info.ModTime()) > keepUnused {
 			// Renamed first, so that a removal that is cut short leaves nothing that looks whole.
 			doomed := filepath.Join(c.Dir, entry.Name()+".old")
-			if os.Rename(filepath.Join(c.Dir, entry.Name()), doomed) == nil {
+			use := flock.New(filepath.Join(c.Dir, entry.Name()+".use"))
+			if idle, _ := use.TryLock(); idle && os.Rename(filepath.Join(c.Dir, entry.Name()), doomed) == nil {
 				_ = sandbox.RemoveAll(doomed)
 			}
+			_ = use.Close()
 		}
 	}
 }

@@ -31,7 +31,8 @@ type Pipeline struct {
 	DataDir string
 	Sandbox sandbox.Driver
 	// Image is for repositories that name none.
-	Image string
+	Image       string
+	Environment environment.Settings
 	// Model is nil when none is configured. The tests are then run and nothing is repaired.
 	Model    llm.Model
 	Budget   agent.Budget
@@ -39,9 +40,9 @@ type Pipeline struct {
 	Redactor redact.Redactor
 }
 
-// Timeouts bound each command of the model's, each test command, each set-up command, and the
-// search for hunks that no test needs.
-type Timeouts struct{ Command, Test, Setup, Necessity time.Duration }
+// Timeouts bound each command of the model's, each test command, and the search for hunks that no
+// test needs.
+type Timeouts struct{ Command, Test, Necessity time.Duration }
 
 // Task is one incident as the pipeline sees it. With no text, the failing tests are the incident.
 type Task struct {
@@ -70,6 +71,7 @@ type run struct {
 	journal Journal
 
 	plan   project.Plan
+	env    *environment.Environment
 	prover *proof.Prover
 
 	// These are got ready in the background.
@@ -111,6 +113,9 @@ func (r *run) stages(ctx context.Context) error {
 		if r.box != nil && r.box.err == nil {
 			r.box.value.Close()
 		}
+		if r.env != nil {
+			r.env.Close()
+		}
 	}()
 	r.index = inBackground(r, func() (*codegraph.Index, error) {
 		return OpenIndex(ctx, r.DataDir, codegraph.Source{GitDir: r.repo.GitDir(), Tree: r.repo.TreeID, History: r.repo.Base})
@@ -147,12 +152,13 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		r.Report.Sandbox += " " + r.plan.Image
 	}
 	cache := environment.Cache{
-		Dir: filepath.Join(r.DataDir, "environments"), Driver: r.Sandbox, SetupTimeout: r.Timeouts.Setup, Redactor: r.Redactor,
+		Dir: filepath.Join(r.DataDir, "environments"), Driver: r.Sandbox, Settings: r.Environment, Redactor: r.Redactor,
 	}
 	env, err := cache.Get(ctx, r.repo, r.plan)
 	if err != nil {
 		return err
 	}
+	r.env = env
 	dependencies := "nothing to install"
 	if env.Installed {
 		dependencies = "dependencies installed"

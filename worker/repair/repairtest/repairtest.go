@@ -16,6 +16,7 @@ import (
 	"github.com/fixpoint-agent/fixpoint/internal/testrig"
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
 	"github.com/fixpoint-agent/fixpoint/worker/agent"
+	"github.com/fixpoint-agent/fixpoint/worker/environment"
 	"github.com/fixpoint-agent/fixpoint/worker/llm"
 	"github.com/fixpoint-agent/fixpoint/worker/repair"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
@@ -48,7 +49,9 @@ func Pipeline(t testing.TB, replies ...llm.Message) repair.Pipeline {
 	return repair.Pipeline{
 		DataDir: dataDir, Sandbox: driver, Model: llm.Script(replies),
 		Budget:   agent.Budget{Steps: 40, Tokens: 1_000_000, Time: 10 * time.Minute},
-		Timeouts: repair.Timeouts{Command: time.Minute, Test: 3 * time.Minute, Setup: 5 * time.Minute, Necessity: time.Minute},
+		Timeouts: repair.Timeouts{Command: time.Minute, Test: 3 * time.Minute, Necessity: time.Minute},
+
+		Environment: environment.Settings{SetupTimeout: 5 * time.Minute},
 	}
 }
 
