@@ -1,7 +1,9 @@
 package githubfake
 
 import (
+	"bytes"
 	"cmp"
+	"io"
 	"math"
 	"net/http"
 	"path"
@@ -12,7 +14,7 @@ import (
 // FaultHeader marks a reply that an injected fault made.
 const FaultHeader = "X-Injected-Fault"
 
-// Fault makes REST requests go wrong. Set one of Status, RetryAfter and DropReply.
+// Fault makes REST requests go wrong. Set one of Status, RetryAfter, DropReply and Hold.
 type Fault struct {
 	// Method is an HTTP method, or empty for all.
 	Method string
@@ -28,6 +30,8 @@ type Fault struct {
 	RetryAfter time.Duration
 	// DropReply does the work and then closes the connection. Go's client repeats such a GET by itself.
 	DropReply bool
+	// Hold keeps the request waiting until it is closed. If the client leaves first, the work is never done.
+	Hold <-chan struct{}
 }
 
 // Inject applies a fault to the next requests that match it. Earlier faults go first.
@@ -52,7 +56,10 @@ func (s *Server) PendingFaults() int {
 func (s *Server) withFaults(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		fault, struck := s.takeFault(request)
-		if !struck {
+		if fault.Hold != nil {
+			s.hold(request, fault.Hold)
+		}
+		if !struck || fault.Hold != nil {
 			next.ServeHTTP(w, request)
 			return
 		}
@@ -64,6 +71,18 @@ func (s *Server) withFaults(next http.Handler) http.Handler {
 		w.Header().Set(FaultHeader, "true")
 		fault.reply().write(w)
 	})
+}
+
+func (s *Server) hold(request *http.Request, until <-chan struct{}) {
+	// The server notices that a client has left only once the body is read.
+	body, _ := io.ReadAll(io.LimitReader(request.Body, maxRequestSize))
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	s.announce()
+	select {
+	case <-until:
+	case <-request.Context().Done():
+		panic(http.ErrAbortHandler)
+	}
 }
 
 func (s *Server) takeFault(request *http.Request) (Fault, bool) {

@@ -3,6 +3,7 @@
 package githubfake
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -35,6 +36,8 @@ type Config struct {
 	URL string
 	// TriggerLabel is the label that the button on an issue's page applies. Empty means no button.
 	TriggerLabel string
+	// Token is the one token that the server accepts. Empty means a random one.
+	Token string
 }
 
 // Server is the stand-in. It is safe for concurrent use.
@@ -54,7 +57,7 @@ type Server struct {
 	faults       []*Fault
 }
 
-// New returns a Server with no repositories and a random token.
+// New returns a Server with no repositories.
 func New(config Config) (*Server, error) {
 	gitPath, err := exec.LookPath("git")
 	if err != nil {
@@ -66,7 +69,7 @@ func New(config Config) (*Server, error) {
 	config.URL = strings.TrimRight(config.URL, "/")
 	s := &Server{
 		config:       config,
-		token:        "standin_" + rand.Text(),
+		token:        cmp.Or(config.Token, "standin_"+rand.Text()),
 		gitPath:      gitPath,
 		changed:      make(chan struct{}),
 		repositories: map[string]*Repository{},

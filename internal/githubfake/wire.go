@@ -44,7 +44,7 @@ func (r *Repository) labelJSON(name string) object {
 		"name":        name,
 		"color":       "ededed",
 		"default":     false,
-		"description": nil,
+		"description": "",
 		"url":         r.apiURL("/labels/%s", url.PathEscape(name)),
 	}
 }
