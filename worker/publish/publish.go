@@ -115,6 +115,9 @@ func (p Publisher) ensurePullRequest(ctx context.Context, client *gogithub.Clien
 			return existing[0], nil
 		}
 		// A later run has replaced the commit, and the description has to be of that one.
+		if request.GetDraft() && !existing[0].GetDraft() {
+			request = withoutDraft(request) // The REST API cannot make it a draft again.
+		}
 		pull, _, err := client.PullRequests.Edit(ctx, owner, name, existing[0].GetNumber(), &gogithub.PullRequest{Title: request.Title, Body: request.Body})
 		return pull, err
 	}
@@ -126,10 +129,15 @@ func (p Publisher) ensurePullRequest(ctx context.Context, client *gogithub.Clien
 	case strings.Contains(reason, "already exists"):
 		return nil, errors.New("another worker has just opened the pull request")
 	case request.GetDraft() && strings.Contains(reason, "draft"):
-		request.Draft, request.Title = new(false), new("Unverified: "+request.GetTitle())
-		return p.ensurePullRequest(ctx, client, request)
+		return p.ensurePullRequest(ctx, client, withoutDraft(request))
 	}
 	return nil, err
+}
+
+// withoutDraft says in the title what the draft's state would have said.
+func withoutDraft(request gogithub.NewPullRequest) gogithub.NewPullRequest {
+	request.Draft, request.Title = new(false), new("Unverified: "+request.GetTitle())
+	return request
 }
 
 // decorate is best-effort: a token may be allowed to open pull requests and nothing else.
