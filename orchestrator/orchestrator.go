@@ -88,6 +88,7 @@ func (o *Orchestrator) Serve(ctx context.Context, listener net.Listener) error {
 	for _, loop := range o.loops {
 		loops.Go(func() { loop(ctx) })
 	}
+	o.log.Info("listening", "address", listener.Addr().String())
 	return api.Serve(ctx, listener, o.handler, o.log)
 }
 

@@ -33,6 +33,7 @@ type Worker struct {
 // Run works until ctx ends, and then hands its unfinished runs back. It returns an error only for a
 // setting that makes all work impossible.
 func (w *Worker) Run(ctx context.Context) error {
+	w.Logger.Info("waiting for incidents", "worker", w.Name, "concurrency", w.Concurrency, "sandbox", w.Pipeline.Sandbox.Name())
 	slots, ctx := errgroup.WithContext(ctx)
 	for range w.Concurrency {
 		slots.Go(func() error {
