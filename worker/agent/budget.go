@@ -1,6 +1,9 @@
 package agent
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -18,56 +21,79 @@ type Budget struct {
 	Prices Prices
 	// Spent is what the incident's earlier runs have used.
 	Spent incident.Spend
+	// ReplyTokens limits each reply; zero means llm.DefaultReplyTokens.
+	ReplyTokens int
+	// ContextTokens is the size of the model's context; zero leaves it to the server to report an overflow.
+	ContextTokens int
+	// Reserve, if set, is asked before each call to set aside the most that it can cost from a budget
+	// that other runs share. A refusal is the reason why the run ends.
+	Reserve func(ctx context.Context, most incident.Spend) (refusal string, err error)
 }
-
-// Prices are per million tokens.
-type Prices struct{ Input, Cached, Output float64 }
 
 const (
-	bytesPerToken = 4
+	// minReplyTokens is the least that is worth paying a request's input for.
+	minReplyTokens = 256
 	// maxConversationBytes keeps a checkpoint within what the store takes, whatever the token limit.
-	maxConversationBytes = 2 << 20
+	maxConversationBytes = 4 << 20
 )
 
-// exhausted returns a Stop if the next call, whose input is at least the last one's, would pass a limit.
-func (b Budget) exhausted(state *State) *Stop {
-	spent, next := b.Spent.Plus(state.Spend), state.ContextTokens
+// replyTokens leaves most of a small context to the conversation.
+func (b Budget) replyTokens() int {
+	limit := cmp.Or(b.ReplyTokens, llm.DefaultReplyTokens)
+	if b.ContextTokens > 0 {
+		return min(limit, b.ContextTokens/4)
+	}
+	return limit
+}
+
+// fits returns an llm.ErrOverflow if a request is known to leave no room for its reply.
+func (b Budget) fits(input int) error {
+	if b.ContextTokens > 0 && input+b.replyTokens() > b.ContextTokens {
+		return fmt.Errorf("%w: about %d tokens and a reply of %d, in a context of %d", llm.ErrOverflow, input, b.replyTokens(), b.ContextTokens)
+	}
+	return nil
+}
+
+// allow returns how long the reply to a request may be with every limit kept, or a Stop. It counts
+// on no help from the provider's cache.
+func (b Budget) allow(ctx context.Context, state *State, input int) (reply int, stop *Stop, err error) {
+	spent, least := b.Spent.Plus(state.Spend), min(minReplyTokens, b.replyTokens())
+	most := llm.Usage{Input: input}
+	if b.Prices.CacheWrite > b.Prices.Input {
+		most.CacheWrite = input
+	}
+	byTokens, byCost := b.Tokens-spent.Tokens()-input, float64(b.replyTokens())
+	if b.Cost > 0 {
+		byCost = min(byCost, (b.Cost-spent.Cost-b.Prices.of(most).Cost)/b.Prices.Output*1e6)
+	}
+	stored, err := json.Marshal(state.Messages)
 	var limit string
 	switch {
+	case err != nil:
+		return 0, nil, err
 	case spent.Steps >= b.Steps:
 		limit = fmt.Sprintf("%d steps (FIXPOINT_MAX_STEPS)", b.Steps)
-	case spent.Tokens()+next >= b.Tokens:
+	case byTokens < least:
 		limit = fmt.Sprintf("%d tokens (FIXPOINT_MAX_TOKENS)", b.Tokens)
-	case b.Cost > 0 && spent.Cost+b.cost(llm.Usage{Input: next}) >= b.Cost:
+	case !(byCost >= float64(least)):
 		limit = "cost (FIXPOINT_MAX_COST)"
-	case size(state.Messages...) > maxConversationBytes:
+	case len(stored) > maxConversationBytes:
 		limit = fmt.Sprintf("%d MB of conversation", maxConversationBytes>>20)
 	default:
-		return nil
+		most.Output = min(byTokens, int(byCost))
+		stop, err = b.reserve(ctx, most)
+		return most.Output, stop, err
 	}
-	return &Stop{incident.BudgetExhausted, "The limit of " + limit + " was reached."}
+	return 0, &Stop{incident.BudgetExhausted, "The limit of " + limit + " was reached."}, nil
 }
 
-// price returns the spend of one call. A server that reports no usage is charged by size, so that
-// the token limit still holds.
-func (b Budget) price(request llm.Request, reply llm.Reply) incident.Spend {
-	usage := reply.Usage
-	if usage.Input+usage.Output <= 0 && !reply.Origin.Scripted {
-		usage = llm.Usage{Input: size(request.Messages...) / bytesPerToken, Output: size(reply.Message) / bytesPerToken}
+func (b Budget) reserve(ctx context.Context, most llm.Usage) (*Stop, error) {
+	if b.Reserve == nil {
+		return nil, nil
 	}
-	return incident.Spend{Steps: 1, InputTokens: usage.Input, CachedTokens: usage.Cached, OutputTokens: usage.Output, Cost: b.cost(usage)}
-}
-
-func (b Budget) cost(usage llm.Usage) float64 {
-	return (float64(usage.Input-usage.Cached)*b.Prices.Input + float64(usage.Cached)*b.Prices.Cached + float64(usage.Output)*b.Prices.Output) / 1e6
-}
-
-func size(messages ...llm.Message) (bytes int) {
-	for _, message := range messages {
-		bytes += len(message.Text) + len(message.Reasoning)
-		for _, call := range message.Calls {
-			bytes += len(call.Arguments)
-		}
+	refusal, err := b.Reserve(ctx, b.Prices.of(most))
+	if refusal == "" {
+		return nil, err
 	}
-	return bytes
+	return &Stop{incident.BudgetExhausted, refusal}, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
@@ -17,9 +18,12 @@ type State struct {
 	Messages []llm.Message  `json:"messages"`
 	Spend    incident.Spend `json:"spend"`
 	Origin   llm.Origin     `json:"origin"`
-	// ContextTokens is the size of the last request and its reply, which the next request repeats.
-	ContextTokens int           `json:"context_tokens"`
-	Elapsed       time.Duration `json:"elapsed"`
+	Elapsed  time.Duration  `json:"elapsed"`
+	// TokensPerByte is how the provider counted the last request, by which the next one is estimated.
+	TokensPerByte float64 `json:"tokens_per_byte,omitempty"`
+	// Recent holds digests of the last steps, newest first, and Idle counts those with no call to run.
+	Recent []string `json:"recent,omitempty"`
+	Idle   int      `json:"idle,omitempty"`
 	// Stop is set once the loop has ended.
 	Stop *Stop `json:"stop,omitempty"`
 }
@@ -51,9 +55,9 @@ func (l Loop) Run(ctx context.Context, state *State) error {
 
 	for state.Stop == nil {
 		var err error
-		if call, waiting := state.unanswered(); waiting {
-			err = l.act(timed, state, call)
-		} else if state.Stop = l.Budget.exhausted(state); state.Stop == nil {
+		if calls := state.unanswered(); len(calls) > 0 {
+			err = l.act(timed, state, calls)
+		} else {
 			err = l.think(timed, state)
 		}
 		state.Elapsed = time.Since(start)
@@ -66,8 +70,8 @@ func (l Loop) Run(ctx context.Context, state *State) error {
 			state.Stop = &Stop{incident.GaveUp, "The scripted replies ran out."}
 		case err != nil:
 			return err
-		case state.Stop == nil:
-			state.Stop = state.stalled()
+		case state.Stop == nil && len(state.unanswered()) == 0:
+			state.Stop = l.review(state)
 		}
 		if err := l.Save(ctx); err != nil {
 			return err
@@ -76,18 +80,24 @@ func (l Loop) Run(ctx context.Context, state *State) error {
 	return nil
 }
 
-// unanswered returns the first call of the model's last message that has no result yet.
-func (s *State) unanswered() (llm.Call, bool) {
-	answered := 0
-	for i := len(s.Messages) - 1; i >= 0; i-- {
-		message := s.Messages[i]
-		if message.Role != llm.Tool {
-			if answered < len(message.Calls) {
-				return message.Calls[answered], true
-			}
-			break
+// unanswered returns the calls of the model's last message that have no result yet.
+func (s *State) unanswered() []llm.Call {
+	for i, message := range slices.Backward(s.Messages) {
+		if answered := len(s.Messages) - 1 - i; message.Role != llm.Tool {
+			return message.Calls[min(answered, len(message.Calls)):]
 		}
-		answered++
 	}
-	return llm.Call{}, false
+	return nil
+}
+
+// stepsBack returns the position of the model's nth message from the end, or 0 if it has written fewer.
+func (s *State) stepsBack(n int) int {
+	for i, message := range slices.Backward(s.Messages) {
+		if message.Role == llm.Assistant {
+			if n--; n == 0 {
+				return i
+			}
+		}
+	}
+	return 0
 }

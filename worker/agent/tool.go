@@ -1,26 +1,18 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 
-	"github.com/fixpoint-agent/fixpoint/pkg/incident"
-	"github.com/fixpoint-agent/fixpoint/pkg/text"
 	"github.com/fixpoint-agent/fixpoint/worker/llm"
-)
-
-const (
-	maxResultBytes = 16 << 10
-	maxTitleLength = 160
 )
 
 // Tool is something that the model can do.
 type Tool struct {
 	llm.ToolSpec
+	// ReadOnly says that the tool changes nothing, so that such calls in one reply can run together.
+	ReadOnly bool
 	// Run returns an error only when the infrastructure fails. What the model did wrong is a Result.
 	Run func(ctx context.Context, arguments string) (Result, error)
 }
@@ -48,17 +40,18 @@ func MustParseSpecs(list []byte) map[string]llm.ToolSpec {
 	return specs
 }
 
+type schema struct {
+	Required   []string
+	Properties map[string]struct{ Type string }
+}
+
 // NewTool returns a tool whose arguments are decoded into A, once the required ones are seen to be there.
 func NewTool[A any](spec llm.ToolSpec, run func(context.Context, A) (Result, error)) Tool {
-	var schema struct{ Required []string }
+	var schema schema
 	_ = json.Unmarshal(spec.Parameters, &schema) // With no schema, nothing is required.
 	return Tool{ToolSpec: spec, Run: func(ctx context.Context, raw string) (Result, error) {
 		var given map[string]any
-		var arguments A
-		err := errors.Join(json.Unmarshal([]byte(raw), &given), json.Unmarshal([]byte(raw), &arguments))
-		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return Refuse("the argument " + mismatch.Field + " cannot be of type " + mismatch.Value), nil
-		} else if err != nil {
+		if err := json.Unmarshal([]byte(raw), &given); err != nil {
 			return Refuse(err.Error()), nil
 		}
 		for _, name := range schema.Required {
@@ -66,36 +59,29 @@ func NewTool[A any](spec llm.ToolSpec, run func(context.Context, A) (Result, err
 				return Refuse(spec.Name + " needs the argument " + name), nil
 			}
 		}
+		var arguments A
+		err := json.Unmarshal(schema.forgive(given), &arguments)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return Refuse("the argument " + mismatch.Field + " cannot be of type " + mismatch.Value), nil
+		} else if err != nil {
+			return Refuse(err.Error()), nil
+		}
 		return run(ctx, arguments)
 	}}
 }
 
-// act runs one call and adds its result to the conversation.
-func (l Loop) act(ctx context.Context, state *State, call llm.Call) error {
-	l.Emit(incident.Event{Kind: incident.EventToolCall, Title: call.Name, Detail: text.Clip(call.Arguments, maxResultBytes)})
-	result, err := l.dispatch(ctx, call)
-	if err != nil {
-		return err
+// forgive mends two slips whose meaning is plain: a number or list in quotes, and one item for a list.
+func (s schema) forgive(given map[string]any) []byte {
+	for name, value := range given {
+		want := s.Properties[name].Type
+		if quoted, ok := value.(string); ok && want != "string" && want != "" {
+			_ = json.Unmarshal([]byte(quoted), &value) // What is not JSON stays as it is.
+		}
+		if _, list := value.([]any); want == "array" && !list && value != nil {
+			value = []any{value}
+		}
+		given[name] = value
 	}
-	// Cut wide, redact, and cut again, so that no secret is split and the scan stays short.
-	answer := text.Clip(l.Redactor.String(text.Clip(result.Text, 3*maxResultBytes)), maxResultBytes)
-	answer = cmp.Or(strings.ToValidUTF8(answer, "\ufffd"), "(no output)")
-	state.Messages = append(state.Messages, llm.Message{Role: llm.Tool, CallID: call.ID, Text: answer})
-	state.Stop = result.Stop
-	l.Emit(incident.Event{Kind: incident.EventToolResult, Title: text.Line(answer, maxTitleLength), Detail: answer})
-	return nil
-}
-
-func (l Loop) dispatch(ctx context.Context, call llm.Call) (Result, error) {
-	if call.Fault != "" {
-		return Refuse(call.Fault), nil
-	}
-	names := make([]string, len(l.Tools))
-	for i, tool := range l.Tools {
-		names[i] = tool.Name
-	}
-	if i := slices.Index(names, call.Name); i >= 0 {
-		return l.Tools[i].Run(ctx, call.Arguments)
-	}
-	return Refuse("there is no such tool; the tools are " + strings.Join(names, ", ")), nil
+	mended, _ := json.Marshal(given) // It was decoded from JSON.
+	return mended
 }

@@ -4,6 +4,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 )
 
 // Model answers a conversation. An error that is not a *Rejection may pass if it is asked again later.
@@ -15,6 +16,9 @@ type Model interface {
 type Rejection struct{ Reason string }
 
 func (r *Rejection) Error() string { return r.Reason }
+
+// ErrOverflow means that a request did not fit the model's context. A shorter one may.
+var ErrOverflow = errors.New("the conversation does not fit the model's context")
 
 // Role says who a message is from.
 type Role string
@@ -31,9 +35,13 @@ const (
 type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
-	// Reasoning is sent back as it came, because some servers demand it.
-	Reasoning string `json:"reasoning,omitempty"`
-	Calls     []Call `json:"calls,omitempty"`
+	// Reasoning is sent back in ReasoningField, where it came from, because some servers demand it.
+	Reasoning      string `json:"reasoning,omitempty"`
+	ReasoningField string `json:"reasoning_field,omitempty"`
+	Opaque         Opaque `json:"opaque,omitzero"`
+	Calls          []Call `json:"calls,omitempty"`
+	// CutOff says that the reply reached its limit of tokens, so its last call may be incomplete.
+	CutOff bool `json:"cut_off,omitempty"`
 	// CallID is the call that a Tool message answers.
 	CallID string `json:"call_id,omitempty"`
 }
@@ -45,7 +53,17 @@ type Call struct {
 	// Arguments should be a JSON object, but is whatever the model wrote.
 	Arguments string `json:"arguments"`
 	// Fault, if set, is the answer to a call that is not to be run.
-	Fault string `json:"fault,omitempty"`
+	Fault  string `json:"fault,omitempty"`
+	Opaque Opaque `json:"opaque,omitzero"`
+}
+
+// Opaque is what a server wants back unchanged, such as a signature or encrypted reasoning.
+type Opaque struct {
+	// From is the API and model that wrote it. No other is sent it.
+	From string `json:"from"`
+	JSON string `json:"json"`
+	// Bound says that it is valid only while the conversation before it stays as it was.
+	Bound bool `json:"bound,omitempty"`
 }
 
 // ToolSpec describes a tool to the model. Parameters is a JSON Schema.
@@ -59,7 +77,12 @@ type ToolSpec struct {
 type Request struct {
 	Messages []Message
 	Tools    []ToolSpec
+	// MaxTokens limits the reply, reasoning included. Zero means DefaultReplyTokens.
+	MaxTokens int
 }
+
+// DefaultReplyTokens is enough for a new test file, and no more than hosted models allow.
+const DefaultReplyTokens = 8192
 
 // Reply is the model's next message and what it cost.
 type Reply struct {
@@ -68,8 +91,9 @@ type Reply struct {
 	Origin  Origin
 }
 
-// Usage is tokens as the provider counts them. Cached tokens are part of the input.
-type Usage struct{ Input, Cached, Output int }
+// Usage is tokens as the provider counts them. Those read from its cache or written to it are part
+// of the input.
+type Usage struct{ Input, Cached, CacheWrite, Output int }
 
 // Origin says where replies came from.
 type Origin struct {

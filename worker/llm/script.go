@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// ScriptedModel is the name by which a server that plays scripted replies owns up to it.
+const ScriptedModel = "scripted"
+
 // ErrScriptEnded means that a run asked for more replies than its script has.
 var ErrScriptEnded = errors.New("the scripted replies ran out")
 
@@ -19,6 +22,7 @@ type Script []Message
 type savedReply struct {
 	Text      string      `json:"text,omitempty"`
 	ToolCalls []savedCall `json:"tool_calls,omitempty"`
+	CutOff    bool        `json:"cut_off,omitempty"`
 }
 
 type savedCall struct {
@@ -41,7 +45,7 @@ func ParseScript(content string) (Script, error) {
 			return nil, fmt.Errorf(`line %d is not a reply like {"text": ..., "tool_calls": [{"name": ..., "arguments": {...}}]}: %w`,
 				strings.Count(content[:start], "\n")+1, err)
 		}
-		message := Message{Role: Assistant, Text: saved.Text}
+		message := Message{Role: Assistant, Text: saved.Text, CutOff: saved.CutOff}
 		for _, call := range saved.ToolCalls {
 			arguments := string(call.Arguments)
 			_ = json.Unmarshal(call.Arguments, &arguments) // Only a string changes it.
@@ -79,7 +83,7 @@ func (r Recorder) Complete(ctx context.Context, request Request) (Reply, error) 
 	if err != nil {
 		return reply, err
 	}
-	saved := savedReply{Text: r.Redact(reply.Message.Text)}
+	saved := savedReply{Text: r.Redact(reply.Message.Text), CutOff: reply.Message.CutOff}
 	for _, call := range reply.Message.Calls {
 		arguments := []byte(r.Redact(call.Arguments))
 		if !json.Valid(arguments) || arguments[0] == '"' {

@@ -17,16 +17,22 @@ var specs = agent.MustParseSpecs(toolsJSON)
 
 func (r *run) tools() []agent.Tool {
 	return []agent.Tool{
-		textTool(r, "list_files", r.listFiles),
-		textTool(r, "read_file", r.readFile),
-		textTool(r, "search_code", r.searchCode),
-		textTool(r, "find_symbol", r.findSymbol),
+		readOnly(textTool(r, "list_files", r.listFiles)),
+		readOnly(textTool(r, "read_file", r.readFile)),
+		readOnly(textTool(r, "search_code", r.searchCode)),
+		readOnly(textTool(r, "find_symbol", r.findSymbol)),
 		textTool(r, "apply_patch", r.applyPatch),
 		textTool(r, "run_tests", r.runTests),
 		textTool(r, "run_command", r.runCommand),
 		agent.NewTool(specs["finish"], r.finish),
 		agent.NewTool(specs["give_up"], r.giveUp),
 	}
+}
+
+// readOnly lets a tool run beside others of its kind, so it must not write to the run.
+func readOnly(tool agent.Tool) agent.Tool {
+	tool.ReadOnly = true
+	return tool
 }
 
 // textTool makes a tool that answers the model's mistakes and the gate's refusals in words.

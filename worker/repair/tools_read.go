@@ -13,11 +13,15 @@ import (
 const (
 	maxListed     = 200
 	maxMatches    = 60
+	maxSearched   = 1000
 	maxReadBytes  = 14 << 10
 	maxLineLength = 1000
 )
 
-func (r *run) listFiles(ctx context.Context, arguments struct{ Path string }) (string, error) {
+func (r *run) listFiles(ctx context.Context, arguments struct {
+	Path   string
+	Offset int
+}) (string, error) {
 	files, prefix, err := r.filesUnder(ctx, arguments.Path)
 	if err != nil {
 		return "", err
@@ -33,9 +37,21 @@ func (r *run) listFiles(ctx context.Context, arguments struct{ Path string }) (s
 			}
 		}
 		files = slices.Compact(files)
-		heading += fmt.Sprintf(", shown one level deep (%d of %d entries)", min(len(files), maxListed), len(files))
+		heading += ", shown one level deep"
 	}
-	return heading + "\n" + strings.Join(files[:min(len(files), maxListed)], "\n"), nil
+	return page(heading, files, arguments.Offset, maxListed), nil
+}
+
+// page returns as many lines from an offset on as one answer holds, and says how to get the next.
+func page(heading string, lines []string, offset, limit int) string {
+	out, next := heading, min(max(offset, 0), len(lines))
+	for end := min(next+limit, len(lines)); next < end && len(out) < maxReadBytes; next++ {
+		out += "\n" + lines[next]
+	}
+	if next < len(lines) {
+		out += fmt.Sprintf("\n[for more, call again with offset %d, or ask for less]", next)
+	}
+	return out
 }
 
 // filesUnder lists the patched tree's files at or under a path, and the folder's prefix in their names.
@@ -90,16 +106,19 @@ func (r *run) readFile(ctx context.Context, arguments struct {
 	return fmt.Sprintf("%s, lines %d to %d of %d\n%s", arguments.Path, first, next-1, len(lines), out.String()), nil
 }
 
-func (r *run) searchCode(ctx context.Context, arguments struct{ Pattern, Path string }) (string, error) {
-	matches, more, err := r.repo.Search(ctx, r.Patch, arguments.Pattern, arguments.Path, maxMatches)
-	heading := text.Count(len(matches), "matching line")
-	if more {
-		heading = "The first " + heading + "; narrow the pattern or the path for the rest"
-	}
+func (r *run) searchCode(ctx context.Context, arguments struct {
+	Pattern, Path string
+	Offset        int
+}) (string, error) {
+	matches, more, err := r.repo.Search(ctx, r.Patch, arguments.Pattern, arguments.Path, maxSearched)
 	if err != nil {
 		return "", err
 	}
-	return strings.Join(append([]string{heading}, matches...), "\n"), nil
+	heading := text.Count(len(matches), "matching line")
+	if more {
+		heading = "At least " + heading
+	}
+	return page(heading, matches, arguments.Offset, maxMatches), nil
 }
 
 func (r *run) findSymbol(ctx context.Context, arguments struct{ Name string }) (string, error) {

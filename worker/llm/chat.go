@@ -1,0 +1,94 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	openai "github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
+)
+
+// unsigned is what Gemini takes for the signature of a call that it did not write as one.
+const unsigned = "skip_thought_signature_validator"
+
+// sendChat speaks OpenAI's Chat Completions API.
+func (x *exchange) sendChat(ctx context.Context, request Request) error {
+	chat := openai.ChatCompletionRequest{MaxTokens: request.MaxTokens, ReasoningEffort: x.Effort}
+	// Set behind go-openai's back, which refuses some names whatever server has them.
+	x.add("model", x.Model)
+	if x.completionTokens {
+		chat.MaxTokens, chat.MaxCompletionTokens = 0, request.MaxTokens
+	}
+	if x.thinkingOff {
+		x.add("enable_thinking", false)
+	}
+	for _, tool := range request.Tools {
+		chat.Tools = append(chat.Tools, openai.Tool{
+			Type:     openai.ToolTypeFunction,
+			Function: &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters},
+		})
+	}
+	for i, message := range request.Messages {
+		chat.Messages = append(chat.Messages, x.chatMessage(fmt.Sprintf("messages.%d.", i), message))
+	}
+	_, err := x.openAI().CreateChatCompletion(ctx, chat)
+	return err
+}
+
+func (x *exchange) chatMessage(path string, message Message) openai.ChatCompletionMessage {
+	encoded := openai.ChatCompletionMessage{Role: string(message.Role), Content: said(message), ToolCallID: message.CallID}
+	if message.ReasoningField != "" || (x.reasoningAlways && message.Role == Assistant) {
+		x.add(path+cmp.Or(message.ReasoningField, "reasoning_content"), message.Reasoning)
+	}
+	x.addKept(path, message.Opaque)
+	for i, call := range message.Calls {
+		encoded.ToolCalls = append(encoded.ToolCalls, openai.ToolCall{
+			ID: call.ID, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: call.Name, Arguments: call.Arguments},
+		})
+		callPath := fmt.Sprintf("%stool_calls.%d.", path, i)
+		x.addKept(callPath, call.Opaque)
+		if x.signedCalls && i == 0 && !x.kept(call.Opaque).Exists() {
+			x.add(callPath+"extra_content.google.thought_signature", unsigned)
+		}
+	}
+	return encoded
+}
+
+func (x *exchange) addKept(path string, opaque Opaque) {
+	for name, value := range x.kept(opaque).ForEach {
+		x.add(path+name.Str, json.RawMessage(value.Raw))
+	}
+}
+
+func (x *exchange) readChat(body gjson.Result) Reply {
+	usage := Usage{
+		Input:      count(body, "usage.prompt_tokens"),
+		Cached:     count(body, "usage.prompt_tokens_details.cached_tokens", "usage.prompt_cache_hit_tokens", "timings.cache_n"),
+		CacheWrite: count(body, "usage.prompt_tokens_details.cache_write_tokens"),
+	}
+	// Gemini counts thinking only in the total.
+	usage.Output = max(count(body, "usage.completion_tokens"), count(body, "usage.total_tokens")-usage.Input)
+
+	said := body.Get("choices.0.message")
+	message := Message{Text: said.Get("content").Str, CutOff: body.Get("choices.0.finish_reason").Str == "length"}
+	for _, part := range said.Get(`content.#(type=="text")#.text`).Array() {
+		message.Text += part.Str
+	}
+	for _, field := range []string{"reasoning", "reasoning_content"} {
+		if reasoning := said.Get(field); reasoning.Type == gjson.String {
+			message.Reasoning, message.ReasoningField = reasoning.Str, field
+		}
+	}
+	for _, field := range []string{"extra_content", "reasoning_details"} {
+		x.keep(&message.Opaque, field, said.Get(field))
+	}
+	for _, written := range said.Get("tool_calls").Array() {
+		// String gives the JSON of arguments that came as an object.
+		call := Call{ID: written.Get("id").Str, Name: written.Get("function.name").Str, Arguments: written.Get("function.arguments").String()}
+		x.keep(&call.Opaque, "extra_content", written.Get("extra_content"))
+		message.Calls = append(message.Calls, call)
+	}
+	return Reply{Message: message, Usage: usage}
+}
