@@ -4,15 +4,12 @@ package project
 import (
 	"errors"
 	"fmt"
-	"path"
-	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
 )
@@ -81,50 +78,43 @@ type PullRequest struct {
 
 var defaults = Config{MaxFiles: 10, MaxLines: 500, MaxAttempts: 3}
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-
 // ParseConfig reads .fixpoint.yml and fills in the defaults. It refuses a key that it does not know,
 // because ignoring a misspelt `block` would let through what the maintainer meant to forbid.
 func ParseConfig(content string) (Config, error) {
 	if len(content) > maxConfigBytes {
 		return Config{}, fmt.Errorf("%s is larger than the limit of %d KB", ConfigFile, maxConfigBytes>>10)
 	}
-	config := defaults
-	err := yaml.UnmarshalWithOptions([]byte(text.Decode([]byte(content))), &config, yaml.Strict())
+	config, err := decodeConfig(text.Decode([]byte(content)))
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return Config{}, fmt.Errorf("%s, line %d: %s", ConfigFile, located.GetToken().Position.Line, located.GetMessage())
-	}
-	if reflect.ValueOf(config).IsZero() {
-		config = defaults // A file with no keys is a null document, which the decoder stores as zero.
-	}
-	if err == nil {
-		err = config.check()
-	}
-	if err != nil {
+		return Config{}, fault{located.GetToken().Position.Line, located.GetMessage() + syntaxHint}
+	} else if _, ok := errors.AsType[fault](err); err != nil && !ok {
 		return Config{}, fmt.Errorf("%s: %w", ConfigFile, err)
 	}
-	return config, nil
+	return config, err
 }
 
-func (c *Config) check() error {
-	if min(c.MaxFiles, c.MaxLines, c.MaxAttempts) < 1 {
-		return errors.New("max_files, max_lines and max_attempts must each be at least 1")
+const syntaxHint = " (indent with spaces, give each key once, and quote a value that holds `: ` or starts with *, {, [ or @)"
+
+func decodeConfig(content string) (Config, error) {
+	file, err := parser.ParseBytes([]byte(content), 0)
+	if err != nil {
+		return Config{}, err
 	}
-	for _, glob := range slices.Concat(c.Allow, c.Block) {
-		if strings.TrimSpace(glob) == "" || !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%q under allow or block is not a valid glob", glob)
-		}
+	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {
+		return d.Body == nil || d.Body.Type() == ast.NullType || d.Body.Type() == ast.DirectiveType
+	})
+	if len(documents) == 0 {
+		return defaults, nil
+	} else if len(documents) > 1 {
+		return Config{}, fault{documents[1].Body.GetToken().Position.Line, "a second document starts here: remove the `---` above it"}
 	}
-	for name := range c.Env {
-		if !variableName.MatchString(name) {
-			return fmt.Errorf("%q under env is not a valid variable name", name)
-		}
+	config, at := defaults, lines{}
+	body, err := at.shape(documents[0].Body, reflect.TypeFor[Config](), "")
+	if err == nil {
+		err = yaml.NodeToValue(body, &config, yaml.Strict())
 	}
-	for i, project := range c.Projects {
-		if !filepath.IsLocal(project.Path) {
-			return fmt.Errorf("project %d needs a path inside the repository", i+1)
-		}
-		c.Projects[i].Path = path.Clean(project.Path)
+	if err == nil {
+		err = config.check(at)
 	}
-	return nil
+	return config, err
 }

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
 )
@@ -28,6 +26,9 @@ type Plan struct {
 	Setups, Builds, Tests, Lints []Step
 	// CustomSetup says that a set-up command is the repository's own, and so may read any file.
 	CustomSetup bool
+
+	// graph has every project's folder, with or without tests.
+	graph map[string]links
 }
 
 // Step is a shell command and the folder that it runs in.
@@ -59,6 +60,15 @@ type Overrides struct {
 	Image string
 }
 
+// depsPath is the folder outside the tree that set-up may write and later sandboxes can read.
+const depsPath = "/fixpoint/deps"
+
+// taskCachesOff keeps Turborepo and Nx from replaying a result in place of running the patched code.
+var taskCachesOff = map[string]map[string]string{
+	"turbo.json{,c}":  {"TURBO_FORCE": "true", "TURBO_TELEMETRY_DISABLED": "1"},
+	"{nx,lerna}.json": {"NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false", "NX_NO_CLOUD": "true"},
+}
+
 // Load returns the plan for a repository. Its errors are for the maintainer to mend.
 func Load(ctx context.Context, files Files, overrides Overrides) (Plan, error) {
 	content, err := files.ReadFile(ctx, ConfigFile)
@@ -69,90 +79,129 @@ func Load(ctx context.Context, files Files, overrides Overrides) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Config: config}
-	projects := config.Projects
-	if len(projects) == 0 {
-		projects = []Project{{Path: "."}}
-	}
-	plan.addSetup(".", config.Setup, "")
+	s := newSurvey(rootFolder(ctx, files))
 	rootTest := cmp.Or(overrides.Test, config.Test)
-	if rootTest != "" {
-		plan.Tests = []Step{{Dir: ".", Command: rootTest}}
+	chosen, err := s.choose(config.Projects, rootTest != "")
+	if err != nil {
+		return Plan{}, err
 	}
-	var images []string
-	for _, project := range projects {
-		f := folder{ctx: ctx, files: files, dir: project.Path}
-		if project.Path != "." && !f.has("**") {
-			return Plan{}, fmt.Errorf("%s names the project %s, but there is no such folder", ConfigFile, project.Path)
-		}
-		image, setup, test := f.detect()
-		if config.Setup != nil {
-			setup = ""
-		}
-		plan.addSetup(project.Path, project.Setup, setup)
-		if image != "" && !slices.Contains(images, image) {
-			images = append(images, image)
-		}
-		if overrides.Test != "" || (rootTest != "" && project.Test == "") {
-			continue
-		}
-		if test = cmp.Or(project.Test, test); test == "" {
-			return Plan{}, fmt.Errorf("found no way to run the tests in %q: give the command as `test:` in %s", project.Path, ConfigFile)
-		}
-		plan.Tests = append(plan.Tests, Step{Dir: project.Path, Command: test})
-	}
-	if plan.Image = cmp.Or(plan.Image, overrides.Image); plan.Image == "" && len(images) == 1 {
-		plan.Image = images[0]
-	}
-	for _, steps := range [][]Step{plan.Setups, plan.Tests} {
-		for i := range steps {
-			steps[i].Image = plan.Image
-		}
-	}
-	return plan, nil
-}
-
-func (p *Plan) addSetup(dir string, configured *string, command string) {
-	if configured != nil {
-		command = *configured
-		p.CustomSetup = p.CustomSetup || command != ""
-	}
-	if command != "" {
-		p.Setups = append(p.Setups, Step{Dir: dir, Command: command})
-	}
-}
-
-// folder is a view of one project's files.
-type folder struct {
-	ctx   context.Context
-	files Files
-	dir   string
-}
-
-func (f folder) detect() (image, setup, test string) {
-	for _, language := range languages {
-		if !slices.ContainsFunc(language.markers, f.has) {
-			continue
-		}
-		if s, t := language.commands(f); image == "" || (test == "" && t != "") {
-			image, setup, test = language.image, s, t
-		}
-	}
-	return image, setup, test
-}
-
-func (f folder) has(glob string) bool {
-	prefix := strings.TrimPrefix(f.dir+"/", "./")
-	return slices.ContainsFunc(f.files.Paths(), func(name string) bool {
-		rest, inside := strings.CutPrefix(name, prefix)
-		return inside && match(glob, rest)
+	plan := Plan{Config: config, graph: map[string]links{}}
+	plan.Image, plan.Env = cmp.Or(config.Image, overrides.Image), map[string]string{}
+	order := dependenciesFirst(chosen, func(dir string) []string {
+		u := s.unit(dir)
+		return slices.DeleteFunc(append([]string{u.installer}, u.needs...), func(dir string) bool { return dir == "" })
 	})
+	for _, dir := range order {
+		plan.add(s.unit(dir), s.root.at(dir))
+	}
+	plan.addRootSteps(s, order, rootTest)
+	maps.Copy(plan.Env, config.Env)
+	for _, dir := range chosen {
+		u := s.unit(dir)
+		if overrides.Test != "" || (rootTest != "" && plan.project(dir).Test == "") {
+			continue
+		}
+		if u.test == "" {
+			return Plan{}, fmt.Errorf("found no way to run the tests in %q: give the command as `test:` in %s", dir, ConfigFile)
+		}
+		plan.Tests = append(plan.Tests, Step{Dir: dir, Command: u.test, Image: u.image})
+	}
+	return plan, ctx.Err()
 }
 
-// read returns "" for a file that is not there.
-func (f folder) read(name string) string {
-	content, _ := f.files.ReadFile(f.ctx, path.Join(f.dir, name))
-	return strings.TrimPrefix(content, "\ufeff")
+// choose returns the folders of the projects to run: those that are listed, or else those that are found.
+func (s *survey) choose(listed []Project, hasRootTest bool) (dirs []string, err error) {
+	for _, project := range listed {
+		for _, dir := range append([]string{project.Path}, project.DependsOn...) {
+			if dir != "." && s.root.resolve(dir) == "" {
+				return nil, fmt.Errorf("%s names the project %s, but there is no such folder%s", ConfigFile, dir, didYouMean(dir, s.candidates))
+			}
+		}
+		u := s.unit(project.Path)
+		u.needs = append(u.needs, project.DependsOn...)
+		dirs = append(dirs, project.Path)
+	}
+	if len(listed) > 0 {
+		return dirs, nil
+	}
+	switch dirs = s.tested(); {
+	case len(dirs) == 0, hasRootTest && slices.Contains(dirs, "."):
+		dirs = []string{"."}
+	case hasRootTest:
+		dirs = append(dirs, ".")
+	}
+	s.adoptUntested(dirs)
+	return dirs, nil
 }
 
-func match(glob, name string) bool { return doublestar.MatchUnvalidated(glob, name) }
+// project returns what .fixpoint.yml says of a folder, which may be nothing.
+func (c Config) project(dir string) Project {
+	if i := slices.IndexFunc(c.Projects, func(p Project) bool { return p.Path == dir }); i >= 0 {
+		return c.Projects[i]
+	}
+	return Project{}
+}
+
+// add settles a project's image and commands, and adds all but its tests. A command for the whole
+// repository takes the place of every detected one of its kind.
+func (p *Plan) add(u *unit, f folder) {
+	project := p.project(u.dir)
+	u.image = cmp.Or(project.Image, p.Image, u.image)
+	u.test = cmp.Or(project.Test, u.test)
+	if p.Setup != nil || project.Setup != nil {
+		u.setup = *cmp.Or(project.Setup, new(""))
+		p.CustomSetup = p.CustomSetup || u.setup != ""
+		if u.lintsNeedSetup {
+			u.lints = nil
+		}
+		// The rest belong to a package manager that may not be in use.
+		maps.DeleteFunc(u.env, func(name, _ string) bool { return name != "APP_KEY" })
+	}
+	if p.Build != "" || project.Build != "" {
+		u.build = project.Build
+	}
+	if p.Lint != nil || project.Lint != nil {
+		u.lints = []string{*cmp.Or(project.Lint, new(""))}
+	}
+	p.graph[u.dir] = u.links
+	p.Setups = appendSteps(p.Setups, u.dir, u.image, u.setup)
+	p.Builds = appendSteps(p.Builds, u.dir, u.image, u.build)
+	p.Lints = appendSteps(p.Lints, u.dir, u.image, u.lints...)
+	maps.Copy(p.Env, u.env)
+	for marker, variables := range taskCachesOff {
+		if f.has(marker) || f.at(".").has(marker) {
+			maps.Copy(p.Env, variables)
+		}
+	}
+}
+
+// addRootSteps adds the commands that are given for the whole repository, ahead of the projects' own.
+func (p *Plan) addRootSteps(s *survey, dirs []string, test string) {
+	images := map[string]bool{}
+	for _, dir := range dirs {
+		images[s.unit(dir).image] = true
+	}
+	delete(images, "")
+	if p.Image == "" && len(images) == 1 {
+		p.Image = slices.Collect(maps.Keys(images))[0]
+	}
+	image := cmp.Or(p.Image, s.unit(".").image)
+	setup := appendSteps(nil, ".", image, *cmp.Or(p.Setup, new("")))
+	p.CustomSetup = p.CustomSetup || len(setup) > 0
+	p.Setups = append(setup, p.Setups...)
+	p.Builds = append(appendSteps(nil, ".", image, p.Build), p.Builds...)
+	p.Lints = append(appendSteps(nil, ".", image, *cmp.Or(p.Lint, new(""))), p.Lints...)
+	if test != "" {
+		p.Tests = []Step{{Dir: ".", Command: test, Image: image}}
+		p.graph["."] = links{needs: dirs}
+	}
+}
+
+func appendSteps(steps []Step, dir, image string, commands ...string) []Step {
+	for _, command := range commands {
+		if command != "" {
+			steps = append(steps, Step{Dir: dir, Command: command, Image: image})
+		}
+	}
+	return steps
+}
