@@ -65,7 +65,7 @@ func (p Publisher) Publish(ctx context.Context, repo *workspace.Repo, patch work
 		return "", err
 	}
 	request := gogithub.NewPullRequest{
-		Title: &title, Body: new(p.Redactor.String(account.PullRequest(p.issueNumber()))),
+		Title: &title, Body: new(p.Redactor.String(account.PullRequest(p.issueNumber(), ""))),
 		Head: new(p.branch()), Base: &p.Incident.BaseRef, Draft: new(account.Outcome != incident.Verified),
 	}
 	pull, err := backoff.Retry(ctx, func() (*gogithub.PullRequest, error) {

@@ -33,6 +33,18 @@ func (r *run) finish(ctx context.Context, rationale report.Rationale) (agent.Res
 	if refusal := r.gate().Check(r.Patch); refusal != nil {
 		return stopWith(incident.Blocked, "The gate refused the change: "+refusal.Error()+"."), nil
 	}
+	if err := r.cover(ctx); err != nil {
+		return agent.Result{}, err
+	}
+	lint, err := r.lint(ctx)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if lint != nil && r.LintRounds < maxLintRounds {
+		r.LintRounds++
+		return agent.Result{Text: lint.feedback()}, nil
+	}
+	r.Report.Caveats = r.caveats(lint)
 	lastChance := len(r.Report.Attempts)+1 >= r.plan.MaxAttempts
 	settle := lastChance || (len(r.Report.Attempts) > 0 && r.Patch.Equal(r.Submitted))
 	attempt, err := r.try(ctx, rationale, settle)

@@ -19,6 +19,8 @@ type Checkpoint struct {
 	Version int           `json:"version"`
 	Report  report.Report `json:"report"`
 	Agent   agent.State   `json:"agent"`
+	// Projects lists the folders of the projects that have been set up, in the order of their suites.
+	Projects []string `json:"projects"`
 	// Patch is the model's work so far, and in the end the patch that the outcome is about.
 	Patch workspace.Patch `json:"patch"`
 	// Submitted is the patch of the last attempt.
@@ -28,6 +30,10 @@ type Checkpoint struct {
 	BestAttempt int             `json:"best_attempt"`
 	// Refusal is the gate's last objection.
 	Refusal string `json:"refusal,omitempty"`
+	// LintRounds counts the times that the patch was sent back over the repository's own checks.
+	LintRounds int `json:"lint_rounds,omitempty"`
+	// CaughtUp says that the patch has been held against a newer base, which is done once.
+	CaughtUp bool `json:"caught_up,omitempty"`
 }
 
 // LoadCheckpoint reads a saved checkpoint. With no data it returns a new one.

@@ -9,6 +9,7 @@ import (
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
 	"github.com/fixpoint-agent/fixpoint/worker/agent"
+	"github.com/fixpoint-agent/fixpoint/worker/convention"
 	"github.com/fixpoint-agent/fixpoint/worker/llm"
 	"github.com/fixpoint-agent/fixpoint/worker/testrun"
 )
@@ -23,14 +24,14 @@ var (
 
 const maxIncidentBytes = 24 << 10
 
-// open starts the conversation. brief is the context pack as the model reads it.
-func (r *run) open(brief string) error {
+// begin starts the conversation. brief is the context pack as the model reads it.
+func (r *run) begin(ctx context.Context, brief string) error {
 	asData := strings.NewReplacer("</incident>", "< /incident>").Replace
 	var task strings.Builder
 	err := taskTemplate.Execute(&task, map[string]any{
 		"Title": asData(r.task.Title), "Body": asData(text.Clip(strings.TrimSpace(r.task.Body), maxIncidentBytes)),
 		"Failing": testrun.Describe(r.Report.Reproduction.Failing), "Context": strings.TrimSpace(brief),
-		"Plan": r.plan, "Steps": r.Budget.Steps - r.Budget.Spent.Steps,
+		"Guidance": convention.Read(ctx, r.repo).Guidance(), "Plan": r.plan, "Steps": r.Budget.Steps - r.Budget.Spent.Steps,
 	})
 	r.Agent.Messages = []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: r.Redactor.String(task.String())}}
 	return err
@@ -77,6 +78,7 @@ func (r *run) conclude(ctx context.Context, stop agent.Stop) error {
 		r.end(stop.Outcome, stop.Reason)
 		return nil
 	}
+	r.Report.Caveats = r.caveats(nil)
 	tests, source := r.prover.Split(r.Patch)
 	if r.Refusal != "" && len(source) == 0 && stop.Outcome != incident.BudgetExhausted {
 		stop = agent.Stop{Outcome: incident.Blocked, Reason: "The gate refused the change: " + r.Refusal + ". " + stop.Reason}
@@ -85,7 +87,7 @@ func (r *run) conclude(ctx context.Context, stop agent.Stop) error {
 	if len(tests) == 0 {
 		candidate = r.Submitted
 	}
-	if baseline, _ := r.baseline.peek(); baseline != nil && r.Agent.Elapsed < r.Budget.Time {
+	if baseline, _ := r.baseline.peek(); baseline != nil && r.open && r.Agent.Elapsed < r.Budget.Time {
 		reproducer, red, err := r.prover.Reproducer(ctx, candidate, baseline)
 		if err != nil {
 			return err

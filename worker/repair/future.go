@@ -4,17 +4,20 @@ import "context"
 
 // future is a value that is being worked out in the background.
 type future[T any] struct {
-	done  chan struct{}
-	value T
-	err   error
+	cancel context.CancelFunc
+	done   chan struct{}
+	value  T
+	err    error
 }
 
-func inBackground[T any](r *run, work func() (T, error)) *future[T] {
-	f := &future[T]{done: make(chan struct{})}
-	r.background.Go(func() {
+// inBackground starts work that outlives the call that needs it, and so has to be stopped.
+func inBackground[T any](ctx context.Context, work func(context.Context) (T, error)) *future[T] {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	f := &future[T]{cancel: cancel, done: make(chan struct{})}
+	go func() {
 		defer close(f.done)
-		f.value, f.err = work()
-	})
+		f.value, f.err = work(ctx)
+	}()
 	return f
 }
 
@@ -35,4 +38,11 @@ func (f *future[T]) peek() (value T, err error) {
 	default:
 		return value, nil
 	}
+}
+
+// stop ends the work if it is still going on, and waits for it.
+func (f *future[T]) stop() (T, error) {
+	f.cancel()
+	<-f.done
+	return f.value, f.err
 }

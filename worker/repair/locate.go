@@ -27,11 +27,15 @@ func (r *run) locate(ctx context.Context) error {
 	if len(r.Agent.Messages) > 0 {
 		return nil
 	}
-	brief, err := r.findSuspects(ctx)
+	pack, err := r.findSuspects(ctx)
+	brief := ""
+	if index, _ := r.index.peek(); err == nil {
+		brief, err = index.Brief(ctx, pack, briefTokens)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	pack := r.Report.Context
+	r.Report.Context = pack
 	switch {
 	case err != nil:
 		// The pack only saves the model steps, so a repair can do without it.
@@ -45,22 +49,17 @@ func (r *run) locate(ctx context.Context) error {
 		}
 		r.announce(incident.StageLocate, fmt.Sprintf("Suspects (%s): %s", pack.Source, strings.Join(paths, ", ")), pack.String())
 	}
-	return r.open(brief)
+	return r.begin(ctx, brief)
 }
 
-func (r *run) findSuspects(ctx context.Context) (brief string, err error) {
+func (r *run) findSuspects(ctx context.Context) (codegraph.Pack, error) {
 	index, err := r.index.wait(ctx)
-	if err != nil {
-		return "", err
+	switch {
+	case err != nil:
+		return codegraph.Pack{}, err
+	case r.task.Context != nil:
+		return *r.task.Context, nil
 	}
-	if r.task.Context != nil {
-		r.Report.Context = *r.task.Context
-	} else {
-		body := r.task.Body + "\n" + testrun.Describe(r.Report.Reproduction.Failing)
-		query := codegraph.Report{Title: r.task.Title, Body: body, Failure: failure.Parse(r.task.Title + "\n" + body)}
-		if r.Report.Context, err = index.Locate(ctx, query, suspectsInPack); err != nil {
-			return "", err
-		}
-	}
-	return index.Brief(ctx, r.Report.Context, briefTokens)
+	body := r.task.Body + "\n" + testrun.Describe(r.Report.Reproduction.Failing)
+	return index.Locate(ctx, codegraph.Report{Title: r.task.Title, Body: body, Failure: failure.Parse(r.task.Title + "\n" + body)}, suspectsInPack)
 }

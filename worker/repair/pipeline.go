@@ -3,26 +3,19 @@
 package repair
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/failure"
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
 	"github.com/fixpoint-agent/fixpoint/pkg/redact"
-	"github.com/fixpoint-agent/fixpoint/pkg/text"
 	"github.com/fixpoint-agent/fixpoint/worker/agent"
 	"github.com/fixpoint-agent/fixpoint/worker/codegraph"
 	"github.com/fixpoint-agent/fixpoint/worker/environment"
 	"github.com/fixpoint-agent/fixpoint/worker/llm"
 	"github.com/fixpoint-agent/fixpoint/worker/project"
-	"github.com/fixpoint-agent/fixpoint/worker/proof"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
-	"github.com/fixpoint-agent/fixpoint/worker/testrun"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
 
@@ -52,6 +45,8 @@ type Task struct {
 	NoRepair bool
 	// Context is a saved context pack to use in place of the code graph's.
 	Context *codegraph.Pack
+	// Rules is the default branch, for its .fixpoint.yml, when the base is another branch.
+	Rules project.Files
 }
 
 // Journal is told what happens. Event may be called from several goroutines.
@@ -70,20 +65,11 @@ type run struct {
 	repo    *workspace.Repo
 	journal Journal
 
-	plan   project.Plan
-	env    *environment.Environment
-	prover *proof.Prover
-
-	// These are got ready in the background.
-	background sync.WaitGroup
-	baseline   *future[*testrun.Results]
-	index      *future[*codegraph.Index]
-	// box is the model's own sandbox. No proof ever runs in it.
-	box *future[*environment.Box]
+	// whole is the plan for every project of the repository.
+	whole project.Plan
+	bench
+	index *future[*codegraph.Index]
 }
-
-// unfixable is a fault in the repository's or the operator's settings, which a retry would meet again.
-type unfixable struct{ error }
 
 // Run goes on from a checkpoint, which may be new, until its report has an outcome. An error means
 // that the infrastructure failed, and that a later Run may succeed.
@@ -91,13 +77,11 @@ func (p Pipeline) Run(ctx context.Context, repo *workspace.Repo, task Task, chec
 	if err := checkpoint.attach(ctx, repo); err != nil || checkpoint.Report.Outcome != "" {
 		return err
 	}
-	task.Title, task.Body = p.Redactor.String(task.Title), p.Redactor.String(task.Body)
-	r := &run{Pipeline: p, Checkpoint: checkpoint, task: task, repo: repo, journal: journal}
-	r.failure = failure.Parse(task.Title + "\n" + task.Body)
-
-	err := r.stages(ctx)
+	r := p.newRun(repo, task, checkpoint, journal)
+	err := r.stages(ctx, stage{incident.StageEnvironment, r.prepare}, stage{incident.StageReproduce, r.reproduce},
+		stage{incident.StageLocate, r.locate}, stage{incident.StageRepair, r.repair})
 	_, rejected := errors.AsType[*llm.Rejection](err)
-	if _, settings := errors.AsType[unfixable](err); settings || rejected {
+	if _, settings := errors.AsType[*environment.Misconfigured](err); settings || rejected {
 		r.end(incident.Error, p.Redactor.String(err.Error()))
 	} else if err != nil {
 		return err
@@ -105,76 +89,31 @@ func (p Pipeline) Run(ctx context.Context, repo *workspace.Repo, task Task, chec
 	return r.save(ctx)
 }
 
-func (r *run) stages(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
+func (p Pipeline) newRun(repo *workspace.Repo, task Task, checkpoint *Checkpoint, journal Journal) *run {
+	task.Title, task.Body = p.Redactor.String(task.Title), p.Redactor.String(task.Body)
+	return &run{Pipeline: p, Checkpoint: checkpoint, task: task, failure: failure.Parse(task.Title + "\n" + task.Body), repo: repo, journal: journal}
+}
+
+type stage struct {
+	name incident.Stage
+	run  func(context.Context) error
+}
+
+// stages runs stages in turn, until one fails or gives the report an outcome.
+func (r *run) stages(ctx context.Context, stages ...stage) error {
+	source := codegraph.Source{GitDir: r.repo.GitDir(), Tree: r.repo.TreeID, History: r.repo.Base}
+	r.index = inBackground(ctx, func(ctx context.Context) (*codegraph.Index, error) { return OpenIndex(ctx, r.DataDir, source) })
 	defer func() {
-		stop()
-		r.background.Wait()
-		if r.box != nil && r.box.err == nil {
-			r.box.value.Close()
-		}
-		if r.env != nil {
-			r.env.Close()
-		}
+		_, _ = r.index.stop()
+		r.closeBench()
 	}()
-	r.index = inBackground(r, func() (*codegraph.Index, error) {
-		return OpenIndex(ctx, r.DataDir, codegraph.Source{GitDir: r.repo.GitDir(), Tree: r.repo.TreeID, History: r.repo.Base})
-	})
-	for _, stage := range []struct {
-		name incident.Stage
-		run  func(context.Context) error
-	}{
-		{incident.StageEnvironment, r.prepare},
-		{incident.StageReproduce, r.reproduce},
-		{incident.StageLocate, r.locate},
-		{incident.StageRepair, r.repair},
-	} {
+	for _, stage := range stages {
 		start := time.Now()
 		err := stage.run(ctx)
 		r.Report.AddTime(stage.name, time.Since(start))
 		if err != nil || r.Report.Outcome != "" {
 			return err
 		}
-	}
-	return nil
-}
-
-// prepare reads the repository's settings, installs its dependencies and starts the base's tests.
-func (r *run) prepare(ctx context.Context) (err error) {
-	if r.plan, err = project.Load(ctx, r.repo, project.Overrides{Test: r.task.Test, Image: r.Image}); err != nil {
-		return cmp.Or[error](ctx.Err(), unfixable{err})
-	}
-	r.Report.Sandbox, r.Report.Commands = r.Sandbox.Name(), r.plan.Tests
-	if r.Sandbox.Name() == sandbox.Docker {
-		if r.plan.Image == "" {
-			return unfixable{fmt.Errorf("no one image suits this repository: name one as `image:` in %s, or set FIXPOINT_IMAGE", project.ConfigFile)}
-		}
-		r.Report.Sandbox += " " + r.plan.Image
-	}
-	cache := environment.Cache{
-		Dir: filepath.Join(r.DataDir, "environments"), Driver: r.Sandbox, Settings: r.Environment, Redactor: r.Redactor,
-	}
-	env, err := cache.Get(ctx, r.repo, r.plan)
-	if err != nil {
-		return err
-	}
-	r.env = env
-	dependencies := "nothing to install"
-	if env.Installed {
-		dependencies = "dependencies installed"
-	} else if len(r.plan.Setups) > 0 {
-		dependencies = "dependencies from the cache"
-	}
-	r.announce(incident.StageEnvironment, fmt.Sprintf("%s, %s, %s", r.Report.Sandbox, dependencies, text.Count(len(r.plan.Tests), "test command")), "")
-
-	r.prover = &proof.Prover{
-		Repo: r.repo, Environment: env, NecessityBudget: r.Timeouts.Necessity,
-		Runner:   testrun.New(ctx, r.repo, r.plan.Tests, r.Timeouts.Test, r.Redactor),
-		Progress: func(line string) { r.announce(incident.StageProof, line, "") },
-	}
-	r.baseline = inBackground(r, func() (*testrun.Results, error) { return r.runBaseline(ctx) })
-	if patch := r.Patch; r.repairing() {
-		r.box = inBackground(r, func() (*environment.Box, error) { return env.Open(ctx, patch) })
 	}
 	return nil
 }

@@ -2,17 +2,24 @@ package repair
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/failure"
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/worker/environment"
 	"github.com/fixpoint-agent/fixpoint/worker/project"
 	"github.com/fixpoint-agent/fixpoint/worker/proof"
 	"github.com/fixpoint-agent/fixpoint/worker/testrun"
 )
+
+const startGrace = 5 * time.Second
 
 var (
 	testName = regexp.MustCompile(`\b(test_\w+|[tT]est[A-Z]\w+)\b`)
@@ -21,22 +28,45 @@ var (
 )
 
 // runBaseline runs the base's tests, and refuses to go on if no command can even start.
-func (r *run) runBaseline(ctx context.Context) (*testrun.Results, error) {
-	baseline, cached, err := r.prover.RunBaseline(ctx)
+func (r *run) runBaseline(ctx context.Context, prover *proof.Prover) (*testrun.Results, error) {
+	baseline, cached, err := prover.RunBaseline(ctx)
 	if err != nil {
 		return nil, err
 	}
 	started := func(t testrun.Test) bool { return t.Scope != "" || !noRunner.MatchString(t.Message) }
 	if len(baseline.Tests) > 0 && !slices.ContainsFunc(baseline.Tests, started) {
-		return nil, unfixable{fmt.Errorf("the tests cannot start in the sandbox: give an `image:`, `setup:` or `test:` in %s that works. `%s` said: %s",
+		return nil, &environment.Misconfigured{Reason: fmt.Sprintf("the tests cannot start in the sandbox: give an `image:`, `setup:` or `test:` in %s that works. `%s` said: %s",
 			project.ConfigFile, baseline.Tests[0].Name, strings.TrimSpace(baseline.Tests[0].Message))}
 	}
+	_ = os.WriteFile(startedMark(prover), nil, 0o600) // Without it, the next run only waits a moment longer.
 	title := "Tests on the base: " + baseline.Counts().String()
 	if cached {
 		title += " (cached)"
 	}
 	r.announce(incident.StageReproduce, title, testrun.Describe(baseline.Failing()))
 	return baseline, nil
+}
+
+// startedMark names a file that says that these test commands have started in this environment before.
+func startedMark(prover *proof.Prover) string {
+	return filepath.Join(prover.Environment.ResultsDir(), fmt.Sprintf("started-%.8x", sha256.Sum256(fmt.Append(nil, prover.Runner.Steps()))))
+}
+
+// awaitStart gives test commands that have never been seen to start the time to fail, so that a
+// broken environment costs no token.
+func (r *run) awaitStart(ctx context.Context) error {
+	if _, err := os.Stat(startedMark(r.prover)); err == nil {
+		return nil
+	}
+	if _, err := r.box.wait(ctx); err != nil {
+		return err
+	}
+	brief, cancel := context.WithTimeout(ctx, startGrace)
+	defer cancel()
+	if _, err := r.baseline.wait(brief); brief.Err() == nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 // reproduce confirms a reported test failure before any token is spent. For any other incident the
@@ -48,9 +78,11 @@ func (r *run) reproduce(ctx context.Context) error {
 	if r.failure.Type != "" {
 		r.Report.Failure = &r.failure
 	}
-	resumed := len(r.Agent.Messages) > 0
-	if resumed || (r.repairing() && !testsAreTheIncident && len(r.failure.Tests)+len(mentioned) == 0) {
+	if resumed := len(r.Agent.Messages) > 0; resumed {
 		return nil
+	}
+	if r.repairing() && !testsAreTheIncident && len(r.failure.Tests)+len(mentioned) == 0 {
+		return r.awaitStart(ctx)
 	}
 	baseline, err := r.baseline.wait(ctx)
 	if err != nil {
@@ -66,7 +98,7 @@ func (r *run) reproduce(ctx context.Context) error {
 		r.end(incident.NotReproduced, "No test fails, so there is nothing to fix.")
 		return nil
 	case !r.repairing():
-		r.Report.Reproduction = proof.Reproduction{Failing: baseline.Failing()}.Brief()
+		r.Report.Reproduction, r.Report.Caveats = proof.Reproduction{Failing: baseline.Failing()}.Brief(), r.caveats(nil)
 		r.end(incident.NotAttempted, r.whyNoRepair())
 		return nil
 	}

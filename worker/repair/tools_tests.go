@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +17,18 @@ import (
 const maxRelatedFiles = 5
 
 func (r *run) runTests(ctx context.Context, arguments struct{ Target string }) (string, error) {
+	target := strings.TrimSuffix(strings.TrimSpace(arguments.Target), "/...")
+	name, _, _ := strings.Cut(target, "::")
+	files, _, err := r.filesUnder(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if path.Clean(target) == "." {
+		target, files = "", nil
+	}
+	if err := r.cover(ctx, files...); err != nil {
+		return "", err
+	}
 	box, err := r.box.wait(ctx)
 	if err != nil {
 		return "", err
@@ -25,10 +38,9 @@ func (r *run) runTests(ctx context.Context, arguments struct{ Target string }) (
 	if err != nil {
 		return "", err
 	}
-	target := strings.TrimSuffix(strings.TrimSpace(arguments.Target), "/...")
 	selection := r.relatedTests(ctx, box)
 	if target != "" {
-		if selection, err = r.targetTests(ctx, box, baseline, target); err != nil {
+		if selection, err = r.targetTests(ctx, box, baseline, target, files); err != nil {
 			return "", err
 		}
 	}
@@ -93,14 +105,10 @@ func (r *run) relatedTests(ctx context.Context, box *environment.Box) testrun.Se
 	return r.selectFiles(ctx, box, files).With(r.Report.Reproduction.Failing...)
 }
 
-func (r *run) targetTests(ctx context.Context, box *environment.Box, baseline *testrun.Results, target string) (testrun.Selection, error) {
+// targetTests selects what a target names. files are those at or under it, if it is a path.
+func (r *run) targetTests(ctx context.Context, box *environment.Box, baseline *testrun.Results, target string, files []string) (testrun.Selection, error) {
 	if named := testrun.Filter(baseline.Tests, func(t testrun.Test) bool { return t.ID == target || t.Key == target || t.NamedBy(target) }); len(named) > 0 {
 		return testrun.Selection{}.With(named...), nil
-	}
-	name, _, _ := strings.Cut(target, "::")
-	files, _, err := r.filesUnder(ctx, name)
-	if err != nil {
-		return nil, err
 	}
 	if tests := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !project.IsTest(file) }); len(tests) > 0 {
 		files = tests

@@ -25,6 +25,7 @@ func (r *run) applyPatch(ctx context.Context, arguments struct{ Edits []workspac
 	if err != nil {
 		return "", err
 	}
+	before := r.Patch
 	patch, err := r.repo.Apply(ctx, r.Patch, arguments.Edits)
 	if err == nil {
 		err = r.adopt(ctx, box, patch)
@@ -32,7 +33,7 @@ func (r *run) applyPatch(ctx context.Context, arguments struct{ Edits []workspac
 	if err != nil {
 		return untouched, err
 	}
-	return "Applied. " + describePatch(r.Patch), nil
+	return "Applied. " + describePatch(patch) + "\n" + patch.Around(before), r.cover(ctx)
 }
 
 // adopt makes patch the model's work so far, if the gate lets it. It is the only way in for a change.

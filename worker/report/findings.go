@@ -37,7 +37,7 @@ func (r *Report) findings() []string {
 	suspects := each(r.Context.SuspectedFiles, func(s codegraph.Suspect) string { return code(s.Path) + ": " + prose(s.Why) })
 	return []string{
 		question, next,
-		section("Tests on the base", baseline, bullets(failing)),
+		section("Tests on the base", baseline, bullets(failing), bullets(each(r.Caveats, prose))),
 		section("Where to look", bullets(suspects), r.trace()),
 		section("Attempts", r.attemptList()),
 		reproducer,

@@ -22,13 +22,14 @@ func (r Report) JSON() ([]byte, error) {
 	return json.MarshalIndent(r, "", "  ")
 }
 
-// PullRequest returns the body of a pull request for the offered patch. issue is 0 if there is none to close.
-func (r *Report) PullRequest(issue int) string {
+// PullRequest returns the body of a pull request for the offered patch. issue is 0 if there is none
+// to close, and template is the repository's, if it has one.
+func (r *Report) PullRequest(issue int, template string) string {
 	closes := ""
 	if issue > 0 {
 		closes = fmt.Sprintf("Fixes #%d", issue)
 	}
-	return within(publicLimit, slices.Concat([]string{r.verdict(), closes, r.scripted()}, r.review(r.repeatOnBranch()))...)
+	return within(publicLimit, slices.Concat([]string{r.verdict(), closes, r.scripted()}, fillTemplate(template, r.review(r.repeatOnBranch())))...)
 }
 
 // Comment returns the summary for the issue.

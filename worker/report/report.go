@@ -26,6 +26,8 @@ type Report struct {
 	// Reason says why the run ended as it did.
 	Reason string     `json:"reason"`
 	Risk   *gate.Risk `json:"risk,omitempty"`
+	// Caveats is what was not checked, beyond what an attempt's own results say.
+	Caveats []string `json:"caveats,omitempty"`
 
 	Base        string         `json:"base_commit"`
 	Uncommitted bool           `json:"uncommitted_changes,omitempty"`

@@ -13,6 +13,12 @@ import (
 	"github.com/fixpoint-agent/fixpoint/worker/testrun"
 )
 
+const (
+	causeHeading  = "Root cause"
+	changeHeading = "Change"
+	proofHeading  = "Proof"
+)
+
 // verdict is the first thing that anyone reads.
 func (r *Report) verdict() string {
 	switch r.Outcome {
@@ -32,11 +38,11 @@ func (r *Report) review(repeat string) []string {
 	offered := r.Offered()
 	edits := each(offered.Edits, func(e Edit) string { return fmt.Sprintf("%s +%d −%d", code(e.File), e.Added, e.Removed) })
 	return []string{
-		section("Root cause", prose(offered.Rationale.RootCause), r.trace()),
-		section("Change", prose(offered.Rationale.Summary), bullets(edits)),
-		section("Proof", r.table(offered.Results), r.exception(offered.Results)),
+		section(causeHeading, prose(offered.Rationale.RootCause), r.trace()),
+		section(changeHeading, prose(offered.Rationale.Summary), bullets(edits)),
+		section(proofHeading, r.table(offered.Results), r.exception(offered.Results)),
 		section("Risk: "+string(r.Risk.Level), bullets(slices.Concat(each(r.Risk.Reasons, prose), r.impact()))),
-		section("Not checked", bullets(notChecked(offered.Results))),
+		section("Not checked", bullets(append(each(r.Caveats, prose), notChecked(offered.Results)...))),
 		folded("Repeat the proof", repeat),
 		r.earlierAttempts(),
 	}

@@ -172,11 +172,6 @@ func ambiguous(view string, starts []int) error {
 
 // numbered returns count lines, from the one that holds offset, each after its number.
 func numbered(view string, offset, count int) string {
-	first := strings.Count(view[:offset], "\n") + 1
-	lines := strings.SplitN(view[strings.LastIndexByte(view[:offset], '\n')+1:], "\n", count+1)
-	var out strings.Builder
-	for i, line := range lines[:min(count, len(lines))] {
-		fmt.Fprintf(&out, "%d: %s\n", first+i, line)
-	}
-	return out.String()
+	first := strings.Count(view[:offset], "\n")
+	return numberedLines(view, first, first+count)
 }

@@ -4,6 +4,7 @@ package repairtest
 import (
 	"context"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,6 +58,21 @@ func Pipeline(t testing.TB, replies ...llm.Message) repair.Pipeline {
 
 // Files maps paths to contents.
 type Files map[string]string
+
+// FilesOf reads a file system.
+func FilesOf(t testing.TB, from fs.FS) Files {
+	t.Helper()
+	files := Files{}
+	require.NoError(t, fs.WalkDir(from, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(from, name)
+		files[name] = string(content)
+		return err
+	}))
+	return files
+}
 
 // Write puts the files in a new folder.
 func (f Files) Write(t testing.TB) string {
@@ -140,6 +156,9 @@ type Args map[string]any
 // Call returns a reply that calls one tool.
 func Call(tool string, arguments Args) llm.Message {
 	data, _ := json.Marshal(arguments)
+	if arguments == nil {
+		data = []byte("{}")
+	}
 	return llm.Message{Role: llm.Assistant, Calls: []llm.Call{{Name: tool, Arguments: string(data)}}}
 }
 

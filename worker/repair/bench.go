@@ -1,0 +1,162 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
+	"github.com/fixpoint-agent/fixpoint/worker/environment"
+	"github.com/fixpoint-agent/fixpoint/worker/project"
+	"github.com/fixpoint-agent/fixpoint/worker/proof"
+	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
+	"github.com/fixpoint-agent/fixpoint/worker/testrun"
+)
+
+// bench is all that is set up for the projects that a run works on.
+type bench struct {
+	open     bool
+	plan     project.Plan
+	prover   *proof.Prover
+	baseline *future[*testrun.Results]
+	// box is the model's own sandbox. No proof ever runs in it.
+	box *future[*environment.Box]
+}
+
+// A suspect with this share of the suspicion brings its project in from the start.
+const likelySuspect = 0.25
+
+// prepare reads the repository's settings and sets up the projects that the incident is about.
+func (r *run) prepare(ctx context.Context) (err error) {
+	var files project.Files = r.repo
+	if r.task.Rules != nil {
+		files = withRules{r.repo, r.task.Rules}
+	}
+	if r.whole, err = project.Load(ctx, files, project.Overrides{Test: r.task.Test, Image: r.Image}); err != nil {
+		return cmp.Or[error](ctx.Err(), &environment.Misconfigured{Reason: err.Error()})
+	}
+	if len(r.Projects) == 0 {
+		r.Projects = r.firstProjects(ctx)
+	}
+	return r.openBench(ctx)
+}
+
+// withRules is a repository whose .fixpoint.yml comes from another commit.
+type withRules struct {
+	project.Files
+	rules project.Files
+}
+
+func (w withRules) ReadFile(ctx context.Context, name string) (string, error) {
+	if name == project.ConfigFile {
+		return w.rules.ReadFile(ctx, name)
+	}
+	return w.Files.ReadFile(ctx, name)
+}
+
+// firstProjects picks the projects of a monorepo that hold the likely suspects, or else all of them.
+func (r *run) firstProjects(ctx context.Context) (dirs []string) {
+	if len(r.whole.Tests) > 1 && strings.TrimSpace(r.task.Title+r.task.Body) != "" {
+		pack, _ := r.findSuspects(ctx) // Without suspects, every project is set up.
+		var paths []string
+		for _, suspect := range pack.SuspectedFiles {
+			inProject := slices.ContainsFunc(r.whole.Tests, func(step project.Step) bool { return step.Holds(suspect.Path) })
+			if inProject && (len(paths) == 0 || suspect.Score >= likelySuspect) {
+				paths = append(paths, suspect.Path)
+			}
+		}
+		if len(paths) > 0 {
+			return r.whole.Affected(paths)
+		}
+	}
+	for _, step := range r.whole.Tests {
+		if !slices.Contains(dirs, step.Dir) {
+			dirs = append(dirs, step.Dir)
+		}
+	}
+	return dirs
+}
+
+// cover sets up any further project that the patch, or one of the given paths, affects.
+// The model's sandbox is then a new one.
+func (r *run) cover(ctx context.Context, paths ...string) error {
+	paths = slices.DeleteFunc(slices.Concat(paths, r.Patch.Paths()), func(name string) bool { return path.Ext(name) == ".md" })
+	if len(paths) == 0 {
+		return nil
+	}
+	missing := slices.DeleteFunc(r.whole.Affected(paths), func(dir string) bool { return slices.Contains(r.Projects, dir) })
+	if len(missing) == 0 {
+		return nil
+	}
+	// At the end, so that the tests already known keep the position of their suite.
+	r.Projects = append(r.Projects, missing...)
+	r.closeBench()
+	return r.openBench(ctx)
+}
+
+// openBench installs the dependencies of the run's projects and starts the base's tests.
+func (r *run) openBench(ctx context.Context) error {
+	plan := r.whole.Only(r.Projects)
+	r.Report.Sandbox, r.Report.Commands = describeSandbox(r.Sandbox, plan), plan.Tests
+	cache := environment.Cache{Dir: filepath.Join(r.DataDir, "environments"), Driver: r.Sandbox, Settings: r.Environment, Redactor: r.Redactor}
+	env, err := cache.Get(ctx, r.repo, plan)
+	if err != nil {
+		return err
+	}
+	r.announce(incident.StageEnvironment, r.describeBench(plan, env.Installed), "")
+
+	prover := &proof.Prover{
+		Repo: r.repo, Environment: env, NecessityBudget: r.Timeouts.Necessity,
+		Runner:   testrun.New(ctx, r.repo, plan.Tests, r.Timeouts.Test, r.Redactor),
+		Progress: func(line string) { r.announce(incident.StageProof, line, "") },
+	}
+	r.bench = bench{open: true, plan: plan, prover: prover, baseline: inBackground(ctx, func(ctx context.Context) (*testrun.Results, error) {
+		return r.runBaseline(ctx, prover)
+	})}
+	if patch := r.Patch; r.repairing() {
+		r.box = inBackground(ctx, func(ctx context.Context) (*environment.Box, error) { return env.Open(ctx, patch) })
+	}
+	return nil
+}
+
+func (r *run) closeBench() {
+	if !r.open {
+		return
+	}
+	_, _ = r.baseline.stop()
+	if r.box != nil {
+		if box, err := r.box.stop(); err == nil {
+			box.Close()
+		}
+	}
+	r.prover.Environment.Close()
+	r.open = false
+}
+
+func describeSandbox(driver sandbox.Driver, plan project.Plan) string {
+	words := []string{driver.Name()}
+	for _, step := range plan.Tests {
+		if driver.Name() == sandbox.Docker && !slices.Contains(words, step.Image) {
+			words = append(words, step.Image)
+		}
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+func (r *run) describeBench(plan project.Plan, installed bool) string {
+	dependencies, tests := "nothing to install", text.Count(len(plan.Tests), "test command")
+	if installed {
+		dependencies = "dependencies installed"
+	} else if len(plan.Setups) > 0 {
+		dependencies = "dependencies from the cache"
+	}
+	if len(plan.Tests) < len(r.whole.Tests) {
+		tests = fmt.Sprintf("%d of %d projects: %s", len(plan.Tests), len(r.whole.Tests), text.Line(strings.Join(r.Projects, ", "), 100))
+	}
+	return r.Report.Sandbox + ", " + dependencies + ", " + tests
+}
