@@ -18,13 +18,13 @@ var ErrTooLarge = fmt.Errorf("the log is larger than the limit of %d MB; keep on
 const (
 	// A log this short is its own excerpt.
 	wholeBytes = 32 << 10
-	// The lines kept around a failure and at the log's end, and how much is kept of each.
-	linesBefore, linesAfter, lastLines = 60, 40, 30
-	keptLineBytes                      = 300
+	// The lines kept around a failure and at each end of the log, and how much is kept of each.
+	linesBefore, linesAfter, endLines = 60, 40, 30
+	keptLineBytes                     = 300
 )
 
 // Read reads a log in flat memory. The excerpt has the lines around the first failure and around the
-// exception, the failing tests and the log's end, in under 200 KB. Parse finds the same Failure in it.
+// exception, the failing tests and the log's start and end, in under 200 KB. Parse finds the same Failure in it.
 // A file that is too large is refused unread, and a stream when it passes the limit.
 func Read(r io.Reader) (f Failure, excerpt string, err error) {
 	if file, ok := r.(fs.File); ok {
@@ -105,7 +105,7 @@ func (s *sieve) excerpt() string {
 		return out.String()
 	}
 	s.takePassages(func(end int) bool { return end > s.count })
-	lines := slices.Concat(s.first.lines, s.firstFrame.lines, s.exception.lines, s.tests, s.recent[max(0, len(s.recent)-lastLines):])
+	lines := slices.Concat(s.all[:min(len(s.all), endLines)], s.first.lines, s.firstFrame.lines, s.exception.lines, s.tests, s.recent[max(0, len(s.recent)-endLines):])
 	slices.SortFunc(lines, func(a, b numberedLine) int { return cmp.Compare(a.number, b.number) })
 	previous := 0
 	for _, line := range slices.Compact(lines) {

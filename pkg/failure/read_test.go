@@ -59,7 +59,7 @@ func (w *heapWatch) Read([]byte) (int, error) {
 func TestReadKeepsLittleOfALongLog(t *testing.T) {
 	megabyte := strings.Repeat(strings.Repeat("x", 1023)+"\n", 1024)
 	var before, after heapWatch
-	parts := []io.Reader{&before, strings.NewReader("--- FAIL: TestEarly (0s)\n")}
+	parts := []io.Reader{&before, strings.NewReader("the start\n" + megabyte + "--- FAIL: TestEarly (0s)\n")}
 	for range 20 {
 		parts = append(parts, strings.NewReader(megabyte))
 	}
@@ -67,8 +67,9 @@ func TestReadKeepsLittleOfALongLog(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"TestEarly"}, found.Tests)
 	assert.Contains(t, excerpt, "lines left out")
+	assert.True(t, strings.HasPrefix(excerpt, "the start\n"))
 	assert.True(t, strings.HasSuffix(excerpt, "the end\n"))
-	assert.Less(t, after.bytes, before.bytes+2<<20)
+	assert.Less(t, after.bytes, before.bytes+1<<20)
 }
 
 func TestReadRefusesAnOversizedFileUnread(t *testing.T) {
