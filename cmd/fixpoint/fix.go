@@ -42,7 +42,7 @@ func (r replies) attach(model *llm.Model, redactor redact.Redactor) (done func()
 }
 
 type fixCommand struct {
-	Folder   string `arg:"" name:"dir" optional:"" default:"." type:"existingdir" help:"The checkout, uncommitted changes included."`
+	Folder   string `arg:"" name:"dir" optional:"" default:"." type:"path" help:"The checkout, uncommitted changes included."`
 	Issue    string `placeholder:"FILE" help:"The issue: a title, then its text."`
 	Log      string `placeholder:"FILE" help:"A log or stack trace of the failure."`
 	Test     string `placeholder:"CMD" help:"The test command, in place of the repository's."`

@@ -12,7 +12,7 @@ import (
 )
 
 type locateCommand struct {
-	Folder string `arg:"" name:"dir" optional:"" default:"." type:"existingdir" help:"The repository, which may be bare."`
+	Folder string `arg:"" name:"dir" optional:"" default:"." type:"path" help:"The repository, which may be bare."`
 	Issue  string `required:"" placeholder:"FILE" help:"The issue, a log or a stack trace."`
 	Rev    string `default:"HEAD" help:"The commit to look at."`
 	Top    int    `default:"5" help:"How many files to list."`

@@ -16,6 +16,10 @@ import (
 // Snapshot returns a Repo, kept in dir, of a local folder as it is now, uncommitted changes included.
 // It leaves out what git ignores and any untracked .env file, and writes nothing in the folder.
 func Snapshot(ctx context.Context, dir, folder string) (*Repo, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return nil, err
