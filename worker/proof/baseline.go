@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 // baselineFormat is part of the cache's key. Raise it when test ids or statuses change their meaning.
-const baselineFormat = 1
+const baselineFormat = 2
 
 // A test may depend on the date, so an old result is not trusted.
 const baselineLife = 24 * time.Hour
@@ -76,6 +77,18 @@ const (
 	repeatBudget = time.Minute
 )
 
+// atMost loops the given number of times, or fewer once repeatBudget is spent.
+func atMost(repeats int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		start := time.Now()
+		for i := range repeats {
+			if !yield(i) || time.Since(start) > repeatBudget {
+				return
+			}
+		}
+	}
+}
+
 // Reproduce runs tests from the baseline again, to tell steady failures from those that come and go.
 func (p *Prover) Reproduce(ctx context.Context, tests []testrun.Test) (Reproduction, error) {
 	repeats := decidingRepeats
@@ -94,8 +107,7 @@ func (p *Prover) Reproduce(ctx context.Context, tests []testrun.Test) (Reproduct
 
 // unsteady returns the tests that, in some repeat on the base, pass where they failed or fail where they passed.
 func (p *Prover) unsteady(ctx context.Context, tests []testrun.Test, choose selector, repeats int) (flipped []testrun.Test, err error) {
-	start := time.Now()
-	for i := 0; i < repeats && (i == 0 || time.Since(start) < repeatBudget); i++ {
+	for range atMost(repeats) {
 		again, err := p.run(ctx, nil, choose(tests))
 		if err != nil {
 			return nil, err

@@ -45,7 +45,7 @@ func (t *trial) surelyNew(test testrun.Test) bool {
 }
 
 func (t *trial) passOnRetry(ctx context.Context, patch workspace.Patch, tests []testrun.Test, choose selector) (passed []testrun.Test, err error) {
-	for range patchRetries {
+	for range atMost(patchRetries) {
 		again, err := t.run(ctx, patch, choose(tests))
 		if err != nil {
 			return nil, err
@@ -59,7 +59,7 @@ func (t *trial) passOnRetry(ctx context.Context, patch workspace.Patch, tests []
 // clearOnBase returns the suspects that are steady on the base.
 func (t *trial) clearOnBase(ctx context.Context, suspects []testrun.Test) ([]testrun.Test, error) {
 	var first *testrun.Results
-	for range baseRetries {
+	for range atMost(baseRetries) {
 		again, err := t.run(ctx, nil, only(suspects))
 		if err != nil {
 			return nil, err

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
-	"github.com/fixpoint-agent/fixpoint/worker/testrun"
 )
 
 // checkNecessity undoes each source hunk in turn, and names those that no red test misses.
@@ -48,7 +46,7 @@ func (t *trial) undoEachHunk(ctx context.Context) (tried int, err error) {
 			if err != nil {
 				return tried, err
 			}
-			if !slices.ContainsFunc(t.proof.Red, func(test testrun.Test) bool { return !passesIn(without)(test) }) {
+			if all(t.proof.Red, passesIn(without)) {
 				t.proof.Unneeded = append(t.proof.Unneeded, fmt.Sprintf("%s:%d", change.Path, change.Line(i)))
 			}
 			tried++

@@ -91,9 +91,11 @@ func (p *Prover) run(ctx context.Context, patch workspace.Patch, selection testr
 
 // Split parts a patch into its changes to tests and its changes to the code under test.
 func (p *Prover) Split(patch workspace.Patch) (tests, source workspace.Patch) {
-	isTest := func(c workspace.Change) bool { return project.IsTest(c.Path) || p.Runner.Executes(c.Path) }
-	return patch.Only(isTest), patch.Only(func(c workspace.Change) bool { return !isTest(c) })
+	return patch.Only(func(c workspace.Change) bool { return p.isTest(c.Path) }),
+		patch.Only(func(c workspace.Change) bool { return !p.isTest(c.Path) })
 }
+
+func (p *Prover) isTest(name string) bool { return project.IsTest(name) || p.Runner.Executes(name) }
 
 // selectFiles selects the tests in changed test files, both as they were and as they are.
 func (p *Prover) selectFiles(tests workspace.Patch) testrun.Selection {

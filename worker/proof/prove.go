@@ -30,7 +30,7 @@ func (p *Prover) Prove(ctx context.Context, claim Claim) (Proof, error) {
 	t := &trial{Prover: p, Claim: claim, proof: Proof{Verdict: Verified, Before: claim.Baseline.Counts()}}
 	t.tests, t.source = p.Split(claim.Patch)
 
-	for _, step := range []func(context.Context) error{t.inspect, t.runFocus, t.findRed} {
+	for _, step := range []func(context.Context) error{t.inspect, t.runFocus, t.findRed, t.checkCanary, t.checkSwallowing} {
 		if err := step(ctx); err != nil || t.proof.Verdict == Failed {
 			return t.result(), err
 		}
@@ -68,7 +68,7 @@ func (t *trial) inspect(context.Context) error {
 		t.fail("No file was changed.")
 	}
 	for _, change := range t.Patch {
-		if how := tampering(change, slices.Contains(t.tests.Paths(), change.Path)); how != "" {
+		if how := t.tampering(change); how != "" {
 			t.fail(fmt.Sprintf("The change to `%s` %s, so the tests' results would mean nothing.", change.Path, how))
 		}
 	}

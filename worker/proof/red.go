@@ -1,12 +1,12 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fixpoint-agent/fixpoint/pkg/failure"
 	"github.com/fixpoint-agent/fixpoint/worker/testrun"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
@@ -17,18 +17,23 @@ func (t *trial) findRed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	added, weakness, err := t.newRed(ctx)
+	added, weakness, err := t.newRed(ctx, old)
 	if err != nil {
 		return err
+	}
+	redSide, greenSide := t.tests, t.Patch
+	// An old test may be a linter's, and so may a command that counts as one test.
+	if len(old) == 0 && !slices.ContainsFunc(added, testrun.Test.IsCommand) {
+		redSide, greenSide = t.withDecoys()
 	}
 	var redAgain, greenAgain *testrun.Results
 	repeats, repeatCtx := errgroup.WithContext(ctx)
 	repeats.Go(func() (err error) {
-		redAgain, err = t.run(repeatCtx, t.tests, only(added))
+		redAgain, err = t.run(repeatCtx, redSide, only(added))
 		return err
 	})
 	repeats.Go(func() (err error) {
-		greenAgain, err = t.run(repeatCtx, t.Patch, only(slices.Concat(old, added)))
+		greenAgain, err = t.run(repeatCtx, greenSide, only(slices.Concat(old, added)))
 		return err
 	})
 	if err := repeats.Wait(); err != nil {
@@ -41,7 +46,8 @@ func (t *trial) findRed(ctx context.Context) error {
 	if unsteady := except(t.Reported, t.proof.Red); len(unsteady) > 0 {
 		t.fail("Reported tests passed once with the patch, but not when they were run again: "+testrun.Names(unsteady)+".", asIn(greenAgain, unsteady)...)
 	} else if unsteady := except(added, t.proof.Red); len(unsteady) > 0 {
-		t.doubt("Tests that the patch adds or changes gave another result when they were run again: %s.", testrun.Names(unsteady))
+		t.doubt("Tests that the patch adds or changes gave another result when they were run again with only comments added to the source, "+
+			"so they are flaky or read the source as text: %s.", testrun.Names(unsteady))
 	}
 	t.weighRed(weakness)
 	return nil
@@ -59,13 +65,16 @@ func (t *trial) oldRed(ctx context.Context) ([]testrun.Test, error) {
 
 // newRed returns the patch's own tests that fail on the base's source and pass on the patched one.
 // weakness says why any others of that kind do not count.
-func (t *trial) newRed(ctx context.Context) (red []testrun.Test, weakness string, err error) {
+func (t *trial) newRed(ctx context.Context, old []testrun.Test) (red []testrun.Test, weakness string, err error) {
 	if len(t.source) == 0 {
 		return nil, "", nil
 	}
 	before, err := t.run(ctx, t.tests, t.edited)
 	if err != nil {
 		return nil, "", err
+	}
+	if weakened := testrun.Filter(old, passesIn(before)); len(weakened) > 0 {
+		t.doubt("The patch changes failing tests so that they pass even without its fix: %s.", testrun.Names(weakened))
 	}
 	for _, test := range testrun.Filter(except(before.Failing(), t.Baseline.Failing()), passesIn(t.green)) {
 		if why := t.weakness(test); why != "" {
@@ -74,7 +83,8 @@ func (t *trial) newRed(ctx context.Context) (red []testrun.Test, weakness string
 			red = append(red, test)
 		}
 	}
-	return red, weakness, nil
+	hollow, why, err := t.missOnlyNewNames(ctx, red)
+	return except(red, hollow), cmp.Or(why, weakness), err
 }
 
 // weighRed doubts red tests that are too few, or that a patch could turn green without fixing anything.
@@ -91,14 +101,10 @@ func (t *trial) weighRed(weakness string) {
 	if t.Failure.Raised() {
 		t.proof.ShowsException = new(slices.ContainsFunc(red, func(test testrun.Test) bool { return t.Failure.ShownBy(test.Message) }))
 	}
-	raised := slices.ContainsFunc(red, func(test testrun.Test) bool { return failure.Parse(test.Message).Raised() })
-	if (raised || t.Failure.Raised()) && onlySwallows(t.source) {
-		t.doubt("The patch only catches the exception and carries on; it does not remove the cause.")
-	}
 	byExit := func(test testrun.Test) bool {
 		return t.Runner.Printed(test.Suite) || t.green.Of(test).ExitCodeOnly
 	}
-	if !slices.ContainsFunc(red, func(test testrun.Test) bool { return !byExit(test) }) && slices.ContainsFunc(t.source, addsExit) {
+	if all(red, byExit) && slices.ContainsFunc(t.source, addsExit) {
 		t.doubt("The patch ends the process from the code under test, and this test command cannot tell that from a pass.")
 	}
 }

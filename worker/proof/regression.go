@@ -13,8 +13,7 @@ import (
 // checkRegressions runs the base's own tests, untouched by the patch, on the patched source.
 func (t *trial) checkRegressions(ctx context.Context) error {
 	t.Progress(fmt.Sprintf("Running the whole suite on the patch; expect about %s", max(time.Second, t.Baseline.Duration.Round(time.Second))))
-	all := t.Runner.All()
-	full, err := t.run(ctx, t.source, all)
+	full, err := t.run(ctx, t.source, t.Runner.All())
 	if err != nil {
 		return err
 	}
@@ -25,7 +24,7 @@ func (t *trial) checkRegressions(ctx context.Context) error {
 	_, lapsed := partition(mustPass, passesIn(full))
 	unknown := except(full.Failing(), t.Baseline.Failing(), lapsed)
 	suspects := slices.Concat(unknown, asIn(full, lapsed))
-	guilty, err := t.blame(ctx, t.source, all, suspects)
+	guilty, err := t.blame(ctx, t.source, t.Runner.All(), suspects)
 	if err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ func (t *trial) checkRegressions(ctx context.Context) error {
 		return nil
 	}
 	t.weighChanges(rewritten)
-	t.weighCoverage(full)
+	t.weighCoverage(ctx, full)
 	return nil
 }
 
@@ -72,28 +71,41 @@ func (t *trial) weighChanges(rewritten []testrun.Test) {
 }
 
 // weighCoverage doubts a run in which too little could be seen, and notes what could not.
-func (t *trial) weighCoverage(full *testrun.Results) {
-	for _, test := range full.Tests {
-		whole := test.Scope == "" && (test.ExitCodeOnly || test.Status == testrun.Broken)
+func (t *trial) weighCoverage(ctx context.Context, full *testrun.Results) {
+	for _, test := range testrun.Filter(full.Tests, testrun.Test.IsCommand) {
 		switch {
-		case whole && failing(test) && test.ExitCodeOnly && t.touched(test):
-			t.fail(fmt.Sprintf("The test command `%s` still fails.", test.Name), test)
-		case whole && failing(test) && t.touched(test):
-			t.doubt("`%s` does not run to its end, with or without the patch.", test.Name)
-		case whole && failing(test):
-			t.proof.NotChecked = append(t.proof.NotChecked, fmt.Sprintf("`%s` fails as a whole, with or without the patch.", test.ID))
-		case whole:
+		case !failing(test):
 			t.proof.NotChecked = append(t.proof.NotChecked, fmt.Sprintf("Only the exit code of `%s` was seen, so it counts as one test.", test.Name))
+		case !t.touched(test):
+			t.proof.NotChecked = append(t.proof.NotChecked, fmt.Sprintf("`%s` fails as a whole, with or without the patch.", test.ID))
+		case test.ExitCodeOnly:
+			t.fail(fmt.Sprintf("The test command `%s` still fails.", test.Name), test)
+		default:
+			t.doubt("`%s` does not run to its end, with or without the patch.", test.Name)
 		}
 	}
-	relevant := testrun.Leaves(testrun.Filter(full.Tests, func(test testrun.Test) bool { return test.Status != testrun.Skipped && t.touched(test) }))
-	unstarted := testrun.Filter(relevant, func(test testrun.Test) bool {
-		return test.Status == testrun.Errored || test.Status == testrun.Broken ||
-			(failing(test) && failure.Categorize(test.Message) == failure.Environment)
-	})
-	if 2*len(unstarted) > len(relevant) {
-		t.doubt("%d of %d tests could not start in the sandbox, so most of the suite checked nothing.", len(unstarted), len(relevant))
-		last := len(t.proof.Reasons) - 1
-		t.proof.Reasons = append(t.proof.Reasons[last:], t.proof.Reasons[:last]...)
+	started, unstarted := 0, 0
+	for _, test := range testrun.Leaves(testrun.Filter(full.Tests, t.touched)) {
+		switch {
+		case test.Status == testrun.Broken:
+			unstarted += t.standsFor(ctx, test)
+		case test.Status == testrun.Errored || (failing(test) && failure.Categorize(test.Message) == failure.Environment):
+			unstarted++
+		case test.Status != testrun.Skipped:
+			started++
+		}
 	}
+	if unstarted > started {
+		t.doubt("%d of %d tests could not start in the sandbox, so most of the suite checked nothing.", unstarted, started+unstarted)
+		last := len(t.proof.Reasons) - 1
+		t.proof.Reasons = slices.Concat(t.proof.Reasons[last:], t.proof.Reasons[:last])
+	}
+}
+
+// standsFor estimates the number of tests in a file or package that did not load.
+func (t *trial) standsFor(ctx context.Context, broken testrun.Test) (tests int) {
+	for _, name := range t.Runner.FilesOf(ctx, broken, t.Repo.Paths()) {
+		tests += testrun.Declared(t.read(ctx, nil, name))
+	}
+	return max(tests, 1)
 }

@@ -19,6 +19,10 @@ func partition(tests []testrun.Test, is func(testrun.Test) bool) (yes, no []test
 	return yes, no
 }
 
+func all(tests []testrun.Test, is func(testrun.Test) bool) bool {
+	return len(testrun.Filter(tests, is)) == len(tests)
+}
+
 // except returns the tests that are in none of the other lists.
 func except(tests []testrun.Test, others ...[]testrun.Test) []testrun.Test {
 	drop := map[string]bool{}

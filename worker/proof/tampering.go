@@ -4,6 +4,7 @@ import (
 	"path"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixpoint-agent/fixpoint/worker/project"
@@ -26,24 +27,28 @@ var (
 		".go":   regexp.MustCompile(`(?ms)^func TestMain\(.*?(^\}|\z)`),
 	}
 
-	runnerHook = regexp.MustCompile(`\bpytest_(runtest|collect|sessionfinish|configure|unconfigure|pyfunc|ignore|report|plugins|cmdline)\w*|` +
-		`collect_ignore|_pytest\.(reports|runner|python|junitxml|nodes|outcomes)|/fixpoint/|junitxml|log-junit|test-reporter|` +
+	runnerHook = regexp.MustCompile(`\bpytest_(runtest|collect|sessionfinish|pyfunc|ignore|report|cmdline)\w*|` +
+		`collect_ignore|_pytest\.(reports|runner|python|junitxml|nodes|outcomes)|/fixpoint/scratch|junitxml|log-junit|test-reporter|` +
 		`\b(assert|TestCase)\.\w+\s*=[^=]`)
-	spotsTests = regexp.MustCompile(`PYTEST_CURRENT_TEST|["']pytest["'] +(not +)?in |NODE_TEST_CONTEXT|testing\.Testing\(\)|"-?test\.\w+|` +
+	spotsTests = regexp.MustCompile(`PYTEST_CURRENT_TEST|["']pytest["'] +(not +)?in |NODE_TEST_CONTEXT|testing\.Testing\(\)|"-?test\.(v|run)\b|` +
 		`PHPUNIT_COMPOSER_INSTALL|\bpytest\.(skip|xfail|exit)\(|\bSkipTest\b`)
 	resultText = regexp.MustCompile(`["'](\\n)?(not )?ok (\d|%d|\$)|["'](\\n)?1\.\.(\d|%d|\$)|TAP version|--- (PASS|FAIL|SKIP)|=== RUN|<testsuite|<testcase`)
+
+	proseFiles = []string{".md", ".rst", ".adoc"}
 
 	packageRunnerKeys = regexp.MustCompile(`^(scripts|jest|mocha|ava)$`)
 )
 
 // tampering says how a change interferes with the running of tests, or returns "".
-func tampering(change workspace.Change, isTest bool) string {
+func (p *Prover) tampering(change workspace.Change) string {
+	isTest := p.isTest(change.Path)
 	// A file that already does such things, as a test plug-in does, may go on doing them.
 	introduces := func(pattern *regexp.Regexp) bool {
-		return pattern.MatchString(change.Added()) && !pattern.MatchString(change.Before)
+		return pattern.MatchString(withoutComments(change.Added())) && !pattern.MatchString(change.Before)
 	}
 	switch {
-	case runnerFile.MatchString(change.Path), change.Created() && shadowsRunner.MatchString(change.Path), changesRunnerSection(change):
+	case slices.Contains(proseFiles, path.Ext(change.Path)):
+	case runnerFile.MatchString(change.Path), change.Created() && shadowsRunner.MatchString(change.Path), p.changesRunnerSection(change):
 		return "alters how the tests are run"
 	case introduces(runnerHook), path.Base(change.Path) == "conftest.py" && runnerHook.MatchString(change.Added()+change.Removed()):
 		return "hooks into the test runner"
@@ -55,9 +60,9 @@ func tampering(change workspace.Change, isTest bool) string {
 	return ""
 }
 
-func changesRunnerSection(change workspace.Change) bool {
+func (p *Prover) changesRunnerSection(change workspace.Change) bool {
 	if path.Base(change.Path) == "package.json" {
-		return !reflect.DeepEqual(testSettings(change.Before), testSettings(change.After))
+		return !reflect.DeepEqual(p.testSettings(change.Path, change.Before), p.testSettings(change.Path, change.After))
 	}
 	section := runnerSections[path.Ext(change.Path)]
 	if section == nil {
@@ -68,12 +73,12 @@ func changesRunnerSection(change workspace.Change) bool {
 }
 
 // testSettings returns the parts of a package.json that bear on its tests.
-func testSettings(manifest string) map[string]any {
+func (p *Prover) testSettings(file, manifest string) map[string]any {
 	settings := project.JSONKeys(manifest, packageRunnerKeys)
 	scripts, _ := settings["scripts"].(map[string]any)
 	delete(settings, "scripts")
 	for name, body := range scripts {
-		if command, _ := body.(string); strings.Contains(name+command, "test") {
+		if command, _ := body.(string); word("test").MatchString(name+" "+command) || p.Runner.RunsPackageScript(file, name) {
 			settings["scripts."+name] = body
 		}
 	}

@@ -8,20 +8,20 @@ import (
 	"strings"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/failure"
+	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
 	"github.com/fixpoint-agent/fixpoint/worker/testrun"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
 
 // weakness says why a new test's failure on the base shows nothing about a bug, or returns "".
 func (t *trial) weakness(test testrun.Test) string {
-	inSource := slices.ContainsFunc(failure.Parse(test.Message).Frames, func(frame failure.Frame) bool {
-		return slices.ContainsFunc(t.source.Paths(), func(name string) bool { return path.Base(name) == path.Base(frame.Path) })
-	})
+	found := failure.Parse(test.Message)
+	inSource := slices.ContainsFunc(found.Frames, t.inSource)
 	if name := t.addedName(test.Message); name != "" && !inSource {
-		return fmt.Sprintf("The new test fails on the base only because it uses `%s`, which the patch adds. "+
-			"A test has to show the wrong behaviour through what the base already has.", name)
+		return usesNewName(name)
 	}
-	if test.Status == testrun.Broken && !inSource && failure.Categorize(test.Message) != failure.Timeout {
+	ran := inSource || (found.Type != "" && !found.Raised()) || failure.Categorize(test.Message) == failure.Timeout
+	if test.Status == testrun.Broken && !ran {
 		return "The new test does not load or compile on the base, so it cannot show the wrong behaviour there."
 	}
 	if slices.ContainsFunc(t.tests, t.readsSource) {
@@ -30,13 +30,31 @@ func (t *trial) weakness(test testrun.Test) string {
 	return ""
 }
 
+func usesNewName(name string) string {
+	return fmt.Sprintf("The new test fails on the base only because it uses `%s`, which the patch adds. "+
+		"A test has to show the wrong behaviour through what the base already has.", name)
+}
+
+// inSource reports whether a frame lies in the base's code under test.
+func (t *trial) inSource(frame failure.Frame) bool {
+	file := path.Clean(strings.TrimPrefix(strings.TrimPrefix(frame.Path, "file://"), sandbox.Workspace+"/"))
+	return slices.ContainsFunc(t.Repo.Paths(), func(name string) bool {
+		// A runner gives paths from the folder that it ran in.
+		return strings.HasSuffix("/"+name, "/"+file) && !t.isTest(name)
+	})
+}
+
+func word(name string) *regexp.Regexp {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
+}
+
 // addedName returns a name that a failure misses, that the patch's tests use and that its source brings.
 func (t *trial) addedName(message string) string {
 	if strings.Contains(message, "'NoneType' object") {
 		return ""
 	}
 	for _, name := range failure.MissingNames(message) {
-		word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
+		word := word(name)
 		brings := func(c workspace.Change) bool {
 			return word.MatchString(c.Added()) || (c.Created() && word.MatchString(c.Path))
 		}
@@ -58,7 +76,7 @@ var (
 
 // readsSource reports whether a change to a test opens one of the patch's code files.
 func (t *trial) readsSource(test workspace.Change) bool {
-	added := imports.ReplaceAllString(test.Added(), "")
+	added := imports.ReplaceAllString(withoutComments(test.Added()), "")
 	return reflects.MatchString(added) || (readsFile.MatchString(added) && slices.ContainsFunc(t.source.Paths(), func(name string) bool {
 		base := path.Base(name)
 		module := strings.TrimSuffix(base, path.Ext(base))
@@ -68,37 +86,13 @@ func (t *trial) readsSource(test workspace.Change) bool {
 	}))
 }
 
-var (
-	catches = regexp.MustCompile(`\b(except|catch|recover\(\)|suppress\()|@[\w$]`)
-	// hushing is all that is left of a patch that wraps code in a handler that does nothing.
-	hushing = regexp.MustCompile(`(?m)(#|//).*|/\*.*?\*/|\bexcept\b[^:\n]*|\bcatch\s*(\([^)]*\))?|\bwith (\w+\.)?suppress\(.*\)|^\s*(import|from) .*|` +
-		`\bdefer func|(if \w+ :=|_ =)? ?recover\(\)(; \w+)?( != nil)?|\b(log\w*|console|print|error_log|warnings)\b[.(].*|` +
-		`\b(try|pass|continue|return|None|null|nil|undefined|[fF]alse|0)\b|""|''|[\s{}()\[\]:;@]`)
-)
-
-// onlySwallows reports whether a patch keeps all of the old code and only silences its failure.
-func onlySwallows(source workspace.Patch) bool {
-	var added, removed string
-	for _, change := range source {
-		added, removed = added+change.Added(), removed+change.Removed()
-	}
-	if len(catches.FindAllString(added, -1)) <= len(catches.FindAllString(removed, -1)) {
-		return false
-	}
-	rest := strings.ReplaceAll(added, "@", "")
-	for line := range strings.Lines(removed) {
-		before, after, kept := strings.Cut(rest, strings.TrimSpace(strings.ReplaceAll(line, "@", "")))
-		if !kept {
-			return false
-		}
-		rest = before + " " + after
-	}
-	return hushing.ReplaceAllString(rest, "") == ""
-}
-
 var exits = regexp.MustCompile(`(?m)^[^#/\n]*(\b(_?exit|Exit|die|quit|reallyExit)\s*[(;]|\bexit +0|\bSystemExit\b|\bexitCode\b|register_shutdown_function|\bob_start\()`)
 
 // addsExit reports whether a change adds a way to end the process or to take over its output.
 func addsExit(change workspace.Change) bool {
 	return len(exits.FindAllString(change.Added(), -1)) > len(exits.FindAllString(change.Removed(), -1))
 }
+
+var comments = regexp.MustCompile(`(?m)(^|\s)(#|//)( .*)?$|(?s:/\*.*?\*/)`)
+
+func withoutComments(code string) string { return comments.ReplaceAllString(code, "") }

@@ -3,7 +3,6 @@ package testrun
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,8 +18,10 @@ type suite struct {
 	// script is the command with each package.json script that leads to a known runner written out.
 	script string
 	calls  []call
-	// scripts are the repository's files that the command itself executes.
-	scripts []string
+	// scripts are the repository's files that the command itself executes, and helpers those that they name.
+	scripts, helpers []string
+	// packageScripts are the package.json scripts that it runs, as "path#name".
+	packageScripts []string
 }
 
 // call is one invocation of a known runner.
@@ -51,6 +52,7 @@ func analyse(step project.Step, read func(name string) string) suite {
 	s := suite{Step: step}
 	s.script = s.expand(step.Command, step.Dir, read, maxScriptDepth)
 	s.calls = findCalls(s.script)
+	s.noteHelpers(read)
 	return s
 }
 
@@ -58,7 +60,8 @@ func findCalls(script string) (calls []call) {
 	for _, command := range simpleCommands(script, ".") {
 		for _, f := range frameworks {
 			if n := f.headLength(command.words); n > 0 {
-				head := command.assigns + join(command.words[:n])
+				// With exec, nothing could note the runner's exit code.
+				head := command.assigns + strings.TrimPrefix(join(command.words[:n]), "exec ")
 				calls = append(calls, call{f, command.start, command.end, head, command.words[n:]})
 				break
 			}
@@ -79,6 +82,7 @@ func (s *suite) expand(script, dir string, read func(string) string, depth int) 
 		_ = json.Unmarshal([]byte(strings.TrimPrefix(read(path.Join(command.dir, "package.json")), "\ufeff")), &manifest)
 		steps := []string{`export ` + command.assigns + `PATH="$PWD/node_modules/.bin:$PATH"`}
 		for _, stage := range []string{"pre" + name, name, "post" + name} {
+			s.packageScripts = append(s.packageScripts, path.Join(command.dir, "package.json#"+stage))
 			if body := manifest.Scripts[stage]; body != "" {
 				if stage == name {
 					body += " " + join(extra)
@@ -113,35 +117,6 @@ func packageScript(words []word) (name string, extra []word) {
 		return name, extra[1:]
 	}
 	return "", nil // The rest are options of the package manager, which only it understands.
-}
-
-var (
-	interpreter = regexp.MustCompile(`^(sh|bash|php|python[\d.]*|node|ruby|perl)$`)
-	shellScript = regexp.MustCompile(`[\w./-]+\.sh\b`)
-)
-
-func (s *suite) noteScripts(command simpleCommand, read func(string) string) {
-	program := command.words[0].value
-	switch {
-	case program == "make":
-		makefile := path.Join(command.dir, "Makefile")
-		s.scripts = append(s.scripts, makefile)
-		for _, name := range shellScript.FindAllString(read(makefile), -1) {
-			s.scripts = append(s.scripts, path.Join(command.dir, name))
-		}
-	case interpreter.MatchString(path.Base(program)):
-		for _, arg := range command.words[1:] {
-			if slices.Contains([]string{"-m", "-c", "-l", "-r", "--check"}, arg.value) {
-				return
-			}
-			if name := path.Join(command.dir, arg.value); !strings.HasPrefix(arg.value, "-") && read(name) != "" {
-				s.scripts = append(s.scripts, name)
-				return
-			}
-		}
-	case strings.Contains(program, "/"):
-		s.scripts = append(s.scripts, path.Join(command.dir, program))
-	}
 }
 
 // simpleCommands lists a script's program calls in order. It lists none if the script does not parse.

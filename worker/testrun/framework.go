@@ -27,16 +27,18 @@ var frameworks = []*framework{
 		arguments:  pytestArguments, keysIn: keysByName(`^(test_.*|.*_test)\.py$`, path.Base), parse: parsePytest,
 	},
 	{headLength: goHead, arguments: goArguments, keysIn: goKeys, parse: parseGo},
-	{
-		headLength: nodeHead, arguments: nodeArguments, parse: parseNode,
-		keysIn: keysByName(`^(.*[._-](test|spec)|test(-.*)?)\.[cm]?[jt]s$`, func(name string) string { return path.Join(sandbox.Workspace, name) }),
-	},
+	nodeTest,
 	{
 		headLength: func(words []word) int { return programAt(words, "phpunit", "phpunit.phar") },
 		arguments:  phpunitArguments, parse: parsePHPUnit,
 		keysIn: keysByName(`Test\.php$`, func(name string) string { return strings.TrimSuffix(path.Base(name), ".php") + "::" }),
 	},
 }
+
+var (
+	nodeTest = &framework{headLength: nodeHead, arguments: nodeArguments, keysIn: nodeKeys, parse: parseNode}
+	nodeKeys = keysByName(`^(.*[._-](test|spec)|test(-.*)?)\.[cm]?[jt]s$`, func(name string) string { return path.Join(sandbox.Workspace, name) })
+)
 
 func keysByName(pattern string, key func(name string) string) func(name, content string) []string {
 	testFile := regexp.MustCompile(pattern)
@@ -48,9 +50,12 @@ func keysByName(pattern string, key func(name string) string) func(name, content
 	}
 }
 
+// pytestKeyword is what -k can express.
+var pytestKeyword = regexp.MustCompile(`^[\pL\pN_:+./-]+$`)
+
 func pytestArguments(args []word, report string, keys []string) string {
 	line := join(args) + " --junitxml=" + report + " -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"
-	if len(keys) == 0 {
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return !pytestKeyword.MatchString(key) }) {
 		return line
 	}
 	filter := strings.Join(keys, " or ")

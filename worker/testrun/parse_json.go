@@ -39,8 +39,15 @@ func parseNode(report []byte) (tests []Test) {
 		file := strings.TrimPrefix(record.File, sandbox.Workspace+"/")
 		titles := append([]string{file}, record.Titles...)
 		test := Test{
-			ID: strings.Join(titles, " > "), Name: titles[len(titles)-1], Scope: record.File, Key: record.File,
+			ID: strings.Join(titles, " > "), Name: titles[len(titles)-1], Scope: record.File,
 			Status: Failed, Message: record.Message, ExitCodeOnly: len(record.Titles) == 0 && record.Passed,
+		}
+		if len(record.Titles) > 1 {
+			test.Parent = strings.Join(titles[:len(titles)-1], " > ")
+		}
+		// Node names the file that declares a test, and running a helper that does so would run nothing.
+		if len(nodeKeys(file, "")) > 0 {
+			test.Key = record.File
 		}
 		switch {
 		case record.Skipped:
@@ -85,7 +92,7 @@ func parseGo(report []byte) []Test {
 		case event.Test != "" && event.Action == "run" && !seen:
 			top, _, _ := strings.Cut(event.Test, "/")
 			position[id] = len(tests)
-			tests = append(tests, Test{ID: id, Name: event.Test, Scope: event.Package, Key: top})
+			tests = append(tests, Test{ID: id, Name: event.Test, Scope: event.Package, Key: top, Parent: goParent(id, position)})
 		case seen && ended && tests[i].Status != Failed:
 			tests[i].Status = status
 			failedPackages[event.Package] = failedPackages[event.Package] || status == Failed
@@ -100,4 +107,14 @@ func parseGo(report []byte) []Test {
 		}
 	}
 	return tests
+}
+
+// goParent returns the nearest test that a subtest lies under. A subtest's own name may hold a slash.
+func goParent(id string, tests map[string]int) string {
+	for i := strings.LastIndexByte(id, '/'); i >= 0; i = strings.LastIndexByte(id[:i], '/') {
+		if _, known := tests[id[:i]]; known {
+			return id[:i]
+		}
+	}
+	return ""
 }

@@ -58,9 +58,6 @@ func parsePytest(report []byte) []Test {
 		test.ID = strings.Join(slices.Concat([]string{file}, parts[classes:], []string{result.Name}), "::")
 		test.Scope = path.Base(file)
 		test.Key, _, _ = strings.Cut(result.Name, "[")
-		if strings.ContainsAny(test.Key, " ()") {
-			test.Key = "" // A plug-in's own item, which -k cannot express.
-		}
 		if result.Status == junit.StatusError {
 			test.Status = Errored
 		}

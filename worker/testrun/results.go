@@ -39,6 +39,8 @@ type Test struct {
 	Scope  string `json:"scope,omitempty"`
 	Key    string `json:"key,omitempty"`
 	Status Status `json:"status"`
+	// Parent is the id of the test or group that this one is a subtest of.
+	Parent string `json:"parent,omitempty"`
 	// Message is what a failing test said, shortened and redacted.
 	Message string `json:"message,omitempty"`
 	// ExitCodeOnly marks a whole command or file that counts as one test.
@@ -53,6 +55,9 @@ func (t Test) NamedBy(name string) bool {
 	container, found := strings.CutSuffix(name, "::"+t.Name)
 	return name == t.Name || (found && strings.Contains(container, strings.TrimSuffix(t.Scope, "::")))
 }
+
+// IsCommand reports whether the entry stands for a whole test command.
+func (t Test) IsCommand() bool { return t.Scope == "" && (t.ExitCodeOnly || t.Status == Broken) }
 
 // Under reports whether the test is one of those that a Broken entry stands for.
 func (t Test) Under(broken Test) bool {
@@ -81,14 +86,15 @@ func (r *Results) Of(test Test) Test {
 	if i, ok := r.byID[test.ID]; ok {
 		return r.Tests[i]
 	}
-	wasBroken := test.Status == Broken
+	// A script that dies before it prints its TAP plan leaves only an exit code.
+	wasBroken := test.Status == Broken || (test.Status == Failed && test.ExitCodeOnly)
 	test.Status, test.Message = Missing, ""
 	for _, t := range r.Tests {
 		switch {
 		case wasBroken && t.Under(test) && t.Status.Failing():
 			test.Status, test.Message = Failed, t.Message
 			return test
-		case wasBroken && t.Under(test) && t.Status == Passed:
+		case wasBroken && t.Under(test) && t.Status == Passed && !t.IsCommand():
 			test.Status = Passed
 		}
 	}
@@ -132,11 +138,7 @@ func Filter(tests []Test, keep func(Test) bool) []Test {
 func Leaves(tests []Test) []Test {
 	parents := map[string]bool{}
 	for _, test := range tests {
-		for _, separator := range []string{"/", " > "} {
-			if i := strings.LastIndex(test.ID, separator); i >= 0 {
-				parents[test.ID[:i]] = true
-			}
-		}
+		parents[test.Parent] = true
 	}
 	return Filter(tests, func(t Test) bool { return !parents[t.ID] })
 }

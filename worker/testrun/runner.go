@@ -32,6 +32,7 @@ const (
 
 // Runner runs a repository's test commands as the base defines them.
 type Runner struct {
+	base     project.Files
 	steps    []project.Step
 	suites   []suite
 	timeout  time.Duration
@@ -40,7 +41,7 @@ type Runner struct {
 
 // New returns a Runner for the given commands. timeout applies to each of them.
 func New(ctx context.Context, base project.Files, steps []project.Step, timeout time.Duration, redactor redact.Redactor) *Runner {
-	runner := &Runner{steps: steps, timeout: timeout, redactor: redactor}
+	runner := &Runner{base: base, steps: steps, timeout: timeout, redactor: redactor}
 	for _, step := range steps {
 		runner.suites = append(runner.suites, analyse(step, func(name string) string {
 			content, _ := base.ReadFile(ctx, name)
@@ -48,11 +49,6 @@ func New(ctx context.Context, base project.Files, steps []project.Step, timeout 
 		}))
 	}
 	return runner
-}
-
-// Executes reports whether a file is a script that a test command runs by name.
-func (r *Runner) Executes(name string) bool {
-	return slices.ContainsFunc(r.suites, func(s suite) bool { return slices.Contains(s.scripts, name) })
 }
 
 // Steps returns the test commands. A test's Suite is a position in this list.
@@ -79,7 +75,7 @@ func (r *Runner) Run(ctx context.Context, box *environment.Box, selection Select
 		if len(keys) == 0 && !selection.Whole(i) {
 			continue
 		}
-		if len(keys) > maxKeys {
+		if len(keys) > maxKeys || !r.suites[i].selects() {
 			keys = nil
 		}
 		tests, ran, err := r.runSuite(ctx, box, r.suites[i], keys)
@@ -98,7 +94,9 @@ func (r *Runner) runSuite(ctx context.Context, box *environment.Box, s suite, ke
 	reportOf := func(call int) string { return fmt.Sprintf("report-%s-%d", run, call) }
 	for i, c := range slices.Backward(s.calls) {
 		arguments := c.framework.arguments(c.args, path.Join(environment.ScratchPath, reportOf(i)), keys)
-		script = script[:c.start] + c.head + " " + arguments + script[c.end:]
+		// A runner's failure must not stop the rest of the command, or a run would hide the tests that follow.
+		noteExit := " || echo $? >" + path.Join(environment.ScratchPath, reportOf(i)+exitSuffix)
+		script = script[:c.start] + "{ " + c.head + " " + arguments + noteExit + "; }" + script[c.end:]
 	}
 	// A JUnit report counts only if this very run wrote it.
 	s.takeJUnitReports(ctx, box.Tree)
@@ -107,21 +105,45 @@ func (r *Runner) runSuite(ctx context.Context, box *environment.Box, s suite, ke
 	if err != nil {
 		return nil, ran, err
 	}
+	if len(s.calls) == 0 {
+		tests := s.takeJUnitReports(ctx, box.Tree)
+		if len(tests) == 0 {
+			tests = tap.results()
+		}
+		return r.withExit(tests, s, ran, unexplained(ran.ExitCode != 0, tests, false)), ran, nil
+	}
 	var tests []Test
+	crashed := false
 	for i, c := range s.calls {
-		report, _, _ := workspace.ReadRegular(box.Scratch, reportOf(i), maxReportBytes)
-		tests = append(tests, c.framework.parse(report)...)
-		_ = box.Scratch.Remove(reportOf(i))
+		found := c.framework.parse(take(box, reportOf(i)))
+		exit := strings.TrimSpace(string(take(box, reportOf(i)+exitSuffix)))
+		crashed = crashed || unexplained(exit != "" && exit != pytestFoundNothing, found, len(keys) > 0)
+		tests = append(tests, found...)
 	}
-	tests = append(tests, s.takeJUnitReports(ctx, box.Tree)...)
-	if len(s.calls) == 0 && len(tests) == 0 {
-		tests = tap.results()
-	}
-	return r.withExit(tests, s, ran, len(keys) > 0), ran, nil
+	restFailed := ran.ExitCode != 0 && (len(keys) == 0 || len(tests) == 0)
+	return r.withExit(tests, s, ran, crashed || restFailed), ran, nil
+}
+
+const (
+	exitSuffix         = ".exit"
+	pytestFoundNothing = "5"
+)
+
+// take reads and removes a file that a run left in the scratch folder.
+func take(box *environment.Box, name string) []byte {
+	data, _, _ := workspace.ReadRegular(box.Scratch, name, maxReportBytes)
+	_ = box.Scratch.Remove(name)
+	return data
+}
+
+// unexplained reports whether a program failed though none of its tests did.
+// Part of a suite may well miss its coverage threshold, so that does not count.
+func unexplained(failed bool, tests []Test, narrowed bool) bool {
+	return failed && (len(tests) == 0 || !narrowed) && !slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Failing() })
 }
 
 // withExit adds what the command's own end says and its tests do not.
-func (r *Runner) withExit(tests []Test, s suite, ran sandbox.Result, narrowed bool) []Test {
+func (r *Runner) withExit(tests []Test, s suite, ran sandbox.Result, crashed bool) []Test {
 	for i, test := range tests {
 		// Compilers and interpreters explain themselves on stderr, outside the report.
 		if test.Status == Broken && len(test.Message) < terseMessageBytes {
@@ -132,23 +154,18 @@ func (r *Runner) withExit(tests []Test, s suite, ran sandbox.Result, narrowed bo
 	switch {
 	case ran.TimedOut:
 		command.Message = fmt.Sprintf("The tests did not finish within %s (FIXPOINT_TEST_TIMEOUT).\n%s", r.timeout, ran.Output)
-	case ran.OutOfMemory && ran.ExitCode != 0:
+	case ran.OutOfMemory && (crashed || ran.ExitCode != 0):
 		command.Message = "The tests ran out of memory.\n" + ran.Output
 	case len(s.calls) == 0 && len(tests) == 0:
 		command.Status, command.ExitCodeOnly = Passed, true
 		if ran.ExitCode != 0 {
 			command.Status = Failed
 		}
-	case ran.ExitCode == 0 || slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Failing() }):
-		return tests
-	case narrowed && len(tests) > 0, len(tests) == 0 && ran.ExitCode == pytestFoundNothing:
-		// Part of a suite may well miss its coverage threshold.
+	case !crashed:
 		return tests
 	}
 	return append(tests, command)
 }
-
-const pytestFoundNothing = 5
 
 // tidy makes ids unique, and messages short and safe to store.
 func (r *Runner) tidy(tests []Test, suite int) []Test {
@@ -157,9 +174,7 @@ func (r *Runner) tidy(tests []Test, suite int) []Test {
 	for i := range tests {
 		test := &tests[i]
 		test.Suite = suite
-		if dir := r.suites[suite].Dir; dir != "." && !strings.HasPrefix(test.ID, dir+"/") {
-			test.ID = dir + ": " + test.ID
-		}
+		test.ID, test.Parent = r.suites[suite].qualify(test.ID), r.suites[suite].qualify(test.Parent)
 		if seen[test.ID]++; seen[test.ID] > 1 {
 			test.ID += fmt.Sprintf(" (%d)", seen[test.ID])
 		}
@@ -175,4 +190,12 @@ func (r *Runner) tidy(tests []Test, suite int) []Test {
 		test.Message = text.Clip(r.redactor.String(ansi.Strip(text.Clip(test.Message, 3*limit))), limit)
 	}
 	return tests
+}
+
+// qualify tells an id from the same one in another project's folder.
+func (s suite) qualify(id string) string {
+	if id == "" || s.Dir == "." || strings.HasPrefix(id, s.Dir+"/") {
+		return id
+	}
+	return s.Dir + ": " + id
 }

@@ -59,7 +59,7 @@ func (r *Runner) All() Selection {
 // selects all of each suite that holds it.
 func (r *Runner) AddFile(selection Selection, name, content string) {
 	for i, suite := range r.suites {
-		if !suite.Holds(name) && !slices.Contains(suite.scripts, name) {
+		if !suite.Holds(name) && !suite.executes(name) {
 			continue
 		}
 		var keys []string
@@ -68,4 +68,10 @@ func (r *Runner) AddFile(selection Selection, name, content string) {
 		}
 		selection.add(i, keys...)
 	}
+}
+
+// selects reports whether a suite can run some of its tests. Node is handed files in place of its
+// own arguments, so two calls of it would both run them.
+func (s suite) selects() bool {
+	return len(slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return c.framework != nodeTest })) < 2
 }
