@@ -20,6 +20,10 @@ const (
 
 // think asks the model for its next message, if the budget allows, with as much of the history as fits.
 func (l Loop) think(ctx context.Context, state *State) (err error) {
+	if window := l.Budget.ContextTokens; window > 0 {
+		// About an eighth of a small context, which the leads would otherwise fill before the first step.
+		state.cutLeads(window / 2)
+	}
 	state.maskOld()
 	for {
 		request := llm.Request{Messages: state.Messages}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
@@ -35,7 +36,23 @@ func (s *State) maskOld() {
 // squeeze frees what costs least to lose, and reports false once nothing is left to free.
 func (s *State) squeeze() bool {
 	last := s.stepsBack(1)
-	return s.rewrite(s.Messages[:last], masked) || s.rewrite(s.Messages, terse) || s.rewrite(s.Messages[last:], halved)
+	return s.rewrite(s.Messages[:last], masked) || s.rewrite(s.Messages, terse) || s.cutLeads(0) || s.rewrite(s.Messages[last:], halved)
+}
+
+// leads is the part of a task that only saves the model steps, with its best lines first.
+var leads = regexp.MustCompile(`(?s)^(.*\n<leads>\n)(.*?)(</leads>\n.*)$`)
+
+// cutLeads shortens the task's leads to the whole lines within a number of bytes.
+func (s *State) cutLeads(limit int) bool {
+	return s.rewrite(s.Messages, func(message llm.Message) llm.Message {
+		if message.Role != llm.User {
+			return message
+		}
+		if parts := leads.FindStringSubmatch(message.Text); parts != nil && len(parts[2]) > limit {
+			message.Text = parts[1] + parts[2][:strings.LastIndexByte(parts[2][:limit], '\n')+1] + parts[3]
+		}
+		return message
+	})
 }
 
 // rewrite replaces each of some messages with a shorter form, and reports whether any had one.

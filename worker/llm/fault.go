@@ -45,7 +45,7 @@ func (x *exchange) fault() error {
 	words = text.Line(strings.Join(strings.Fields(words), " "), 500)
 	if status/100 == 2 {
 		if bytes.HasPrefix(bytes.TrimSpace(x.body), []byte("<")) {
-			return reject("the model's server answered with a web page: check LLM_BASE_URL, which usually ends in /v1")
+			return badSettings("the model's server answered with a web page: check LLM_BASE_URL, which usually ends in /v1")
 		}
 		if problem.Type == gjson.Null || count(body, "usage.total_tokens", "usage.prompt_tokens") > 0 {
 			return nil
@@ -58,21 +58,21 @@ func (x *exchange) fault() error {
 	noQuota := problem.Get("type").Str == "insufficient_quota" && !x.quotaIsThrottling
 	switch {
 	case status == http.StatusPaymentRequired || noQuota || noCreditWords.Match(x.body):
-		return reject("the account behind %s has no credit left: top it up, then try again. The server said: %s", x.KeySetting, words)
+		return badSettings("the account behind %s has no credit left: top it up, then try again. The server said: %s", x.KeySetting, words)
 	case status == http.StatusUnauthorized || badKeyWords.Match(x.body):
 		// The server's own words may quote a part of the key.
-		return reject("the model's server rejected the key (%d): check %s", status, x.KeySetting)
+		return badSettings("the model's server rejected the key (%d): check %s", status, x.KeySetting)
 	case status == http.StatusForbidden:
-		return reject("the model's server rejected the key (403): check %s, and that it may use %s", x.KeySetting, x.Model)
+		return badSettings("the model's server rejected the key (403): check %s, and that it may use %s", x.KeySetting, x.Model)
 	case status == http.StatusRequestEntityTooLarge || (status != http.StatusTooManyRequests && overflowWords.Match(x.body)):
 		return backoff.Permanent(fmt.Errorf("%w: %s", ErrOverflow, words))
 	case badCallWords.Match(x.body):
 		return nil // The tokens were spent, and the model has to be told.
 	case status == http.StatusNotFound || status/100 == 3:
-		return reject("the model's server answered %d: check LLM_BASE_URL and LLM_MODEL. It said: %s", status, words)
+		return badSettings("the model's server answered %d: check LLM_BASE_URL and LLM_MODEL. It said: %s", status, words)
 	case strings.Contains(words, "--jinja"), // llama.cpp says with a 500 that tools are switched off.
 		status < 500 && status != http.StatusRequestTimeout && status != http.StatusConflict && status != http.StatusTooManyRequests:
-		return reject("the model's server rejected the request (%d): %s", status, words)
+		return backoff.Permanent(&Rejection{Reason: fmt.Sprintf("the model's server rejected the request (%d): %s", status, words)})
 	}
 	passing := fmt.Errorf("its server answered %d: %s", status, words)
 	if wait := x.retryAfter(problem); wait > 0 {
@@ -81,8 +81,8 @@ func (x *exchange) fault() error {
 	return passing
 }
 
-func reject(format string, args ...any) error {
-	return backoff.Permanent(&Rejection{Reason: fmt.Sprintf(format, args...)})
+func badSettings(format string, args ...any) error {
+	return backoff.Permanent(&Rejection{Reason: fmt.Sprintf(format, args...), Settings: true})
 }
 
 // retryAfter returns how long the server asks to be left alone, in seconds, as a date, or in Google's way.

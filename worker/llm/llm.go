@@ -13,7 +13,11 @@ type Model interface {
 }
 
 // Rejection is an answer that asking again will not change, such as to a wrong key.
-type Rejection struct{ Reason string }
+type Rejection struct {
+	Reason string
+	// Settings says that the key, the account or the address is at fault, so any request would fail.
+	Settings bool
+}
 
 func (r *Rejection) Error() string { return r.Reason }
 

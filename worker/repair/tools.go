@@ -4,6 +4,8 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"regexp"
+	"strings"
 
 	"github.com/fixpoint-agent/fixpoint/worker/agent"
 	"github.com/fixpoint-agent/fixpoint/worker/gate"
@@ -22,7 +24,7 @@ func (r *run) tools() []agent.Tool {
 		readOnly(textTool(r, "search_code", r.searchCode)),
 		readOnly(textTool(r, "find_symbol", r.findSymbol)),
 		textTool(r, "apply_patch", r.applyPatch),
-		textTool(r, "run_tests", r.runTests),
+		quiet(textTool(r, "run_tests", r.runTests)),
 		textTool(r, "run_command", r.runCommand),
 		agent.NewTool(specs["finish"], r.finish),
 		agent.NewTool(specs["give_up"], r.giveUp),
@@ -32,6 +34,20 @@ func (r *run) tools() []agent.Tool {
 // readOnly lets a tool run beside others of its kind, so it must not write to the run.
 func readOnly(tool agent.Tool) agent.Tool {
 	tool.ReadOnly = true
+	return tool
+}
+
+// noise is the lines of a failure that cost tokens and tell a model nothing: Python's carets,
+// pytest's rules and the frames of Node itself.
+var noise = regexp.MustCompile(`(?m)^( +~*\^[~^]*|(_ )+_? *| +at .*[ (]node:[\w/]+:\d+:\d+\)?)\n`)
+
+func quiet(tool agent.Tool) agent.Tool {
+	run := tool.Run
+	tool.Run = func(ctx context.Context, arguments string) (agent.Result, error) {
+		result, err := run(ctx, arguments)
+		result.Text = strings.TrimRight(noise.ReplaceAllString(result.Text+"\n", ""), "\n")
+		return result, err
+	}
 	return tool
 }
 
