@@ -2,58 +2,10 @@ package project
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
 )
-
-// nodeWorkspace is a folder whose one install serves several packages, or a lone package.
-type nodeWorkspace struct {
-	root folder
-	dirs []string
-	// members maps each package's name to its folder. needed has the names that some package depends on.
-	members map[string]string
-	needed  map[string]bool
-}
-
-func (s *survey) nodeWorkspaceOf(f folder) nodeWorkspace {
-	for _, above := range f.upwards()[1:] {
-		if workspace := s.nodeWorkspaceAt(above); slices.Contains(workspace.dirs, f.dir) {
-			return workspace
-		}
-	}
-	return s.nodeWorkspaceAt(f)
-}
-
-func (s *survey) nodeWorkspaceAt(f folder) nodeWorkspace {
-	if workspace, known := s.nodeWorkspaces[f.dir]; known {
-		return workspace
-	}
-	var declared struct{ Packages []string }
-	if listed := readPackage(f).Workspaces; json.Unmarshal(listed, &declared.Packages) != nil {
-		_ = json.Unmarshal(listed, &declared)
-	}
-	if content := f.read("pnpm-workspace.yaml"); content != "" {
-		_ = yaml.Unmarshal([]byte(content), &declared)
-	}
-	workspace := nodeWorkspace{root: f, members: map[string]string{}, needed: map[string]bool{}}
-	if len(declared.Packages) > 0 {
-		workspace.dirs = f.members(declared.Packages, "package.json")
-		for _, dir := range slices.Concat(workspace.dirs, []string{f.dir}) {
-			manifest := readPackage(f.at(dir))
-			workspace.members[manifest.Name] = dir
-			for name := range manifest.dependencies() {
-				workspace.needed[name] = workspace.needed[name] || !aside.MatchString(dir)
-			}
-		}
-	}
-	s.nodeWorkspaces[f.dir] = workspace
-	return workspace
-}
 
 // nodeManager is npm, pnpm or Yarn, and how it installs a folder's dependencies.
 type nodeManager struct {
