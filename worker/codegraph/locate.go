@@ -55,7 +55,7 @@ func (x *Index) Locate(ctx context.Context, report Report, top int) (Pack, error
 	for _, suspect := range likely {
 		pack.SafePatchScope = append(pack.SafePatchScope, suspect.File.Path)
 	}
-	pack.Tests = first(distinct(slices.Concat(x.failingTests(evidence, report.Failure), x.TestsFor(pack.SafePatchScope))), maxListed)
+	pack.Tests = first(distinct(slices.Concat(x.failingTests(evidence, report.Failure), x.coveringTests(evidence, likely))), maxListed)
 	for _, place := range slices.Concat(pack.Trace, first(pack.NearMisses, 1)) {
 		if x.corpus.File(place.Path).IsSource() {
 			pack.SafePatchScope = append(pack.SafePatchScope, place.Path)
@@ -111,6 +111,17 @@ func (x *Index) impact(suspects []rank.Suspect) Impact {
 		}
 	}
 	return Impact{Callers: first(distinct(callers), maxListed), Routes: first(distinct(routes), maxListed)}
+}
+
+// coveringTests returns the tests of the suspects, led by those that also read like the report.
+func (x *Index) coveringTests(evidence *rank.Evidence, suspects []rank.Suspect) []string {
+	var files []*corpus.File
+	for _, suspect := range suspects {
+		files = append(files, suspect.File)
+	}
+	covering := x.graph.Tests(files)
+	alike := slices.DeleteFunc(slices.Clone(evidence.Tests), func(test *corpus.File) bool { return !slices.Contains(covering, test) })
+	return pathsOf(slices.Concat(first(alike, 2), first(covering, maxListed)))
 }
 
 // failingTests returns the test files that the failure itself names.

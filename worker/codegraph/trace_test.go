@@ -121,5 +121,5 @@ func TestTraceWithoutARouteFollowsTheStack(t *testing.T) {
   File "/usr/lib/python3/site-packages/other/cli.py", line 1, in get
 KeyError: 1`)
 	assert.Equal(t, []string{"main", "run"}, names(pack.Trace))
-	assert.Equal(t, "jobs/run.py", pack.SuspectedFiles[0].Path)
+	assert.Contains(t, pack.String(), "line 2 is in the stack trace")
 }

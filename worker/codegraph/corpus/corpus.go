@@ -20,7 +20,7 @@ import (
 
 const (
 	// format must change with anything but a query file that changes what a cache value holds.
-	format        = "1"
+	format        = "2"
 	maxCacheBytes = 512 << 20
 )
 

@@ -10,15 +10,16 @@ import (
 )
 
 const (
-	maxCommits = 5000
+	maxCommits      = 10000
+	maxMessageBytes = 1500
 	// A commit that touches more files is a sweep, and says nothing about any of them.
 	maxCommitPaths = 30
 )
 
-// Commit is an earlier change.
+// Commit is an earlier change. A merge counts as one, as its message is often a pull request's title.
 type Commit struct {
 	Subject string
-	// Text has the subject's terms.
+	// Text has the terms of the whole message.
 	Text  words.Bag
 	Paths []string
 }
@@ -29,7 +30,7 @@ func (g git) history(ctx context.Context, head string, store cache.Cache) ([]Com
 	if head == "" {
 		return nil, nil
 	}
-	out, _ := g.run(ctx, nil, "rev-list", "--min-parents=1", "--max-parents=1", "--max-count="+strconv.Itoa(maxCommits), "--end-of-options", head, "--")
+	out, _ := g.run(ctx, nil, "rev-list", "--min-parents=1", "--max-count="+strconv.Itoa(maxCommits), "--end-of-options", head, "--")
 	ids := strings.Fields(out)
 	keys := make([]string, len(ids))
 	for i, id := range ids {
@@ -57,8 +58,9 @@ func (g git) readCommits(ctx context.Context, ids []string) map[string]string {
 	if len(ids) == 0 {
 		return nil
 	}
-	out, err := g.run(ctx, ids, "diff-tree", "--stdin", "-r", "-z", "--always", "--name-only", "--no-renames", "--format=%x00%H %s")
-	// A record starts with an empty field: no path is empty, and no subject holds a NUL.
+	out, err := g.run(ctx, ids, "diff-tree", "--stdin", "-r", "-z", "--always", "--name-only", "--no-renames",
+		"--diff-merges=first-parent", "--format=%x00%H %s%n%b")
+	// A record starts with an empty field: no path is empty, and no message holds a NUL.
 	records := strings.Split("\x00"+out, "\x00\x00")[1:]
 	if err != nil && len(records) > 0 {
 		records = records[:len(records)-1]
@@ -66,8 +68,10 @@ func (g git) readCommits(ctx context.Context, ids []string) map[string]string {
 	values, splitter := map[string]string{}, words.NewSplitter()
 	for _, record := range records {
 		header, names, _ := strings.Cut(record, "\x00")
-		id, subject, _ := strings.Cut(header, " ")
-		commit := Commit{Subject: subject, Text: words.NewBag(splitter.Terms(nil, subject))}
+		id, message, _ := strings.Cut(header, " ")
+		message = message[:min(len(message), maxMessageBytes)]
+		subject, _, _ := strings.Cut(message, "\n")
+		commit := Commit{Subject: subject, Text: words.NewBag(splitter.Terms(nil, message))}
 		if paths := strings.FieldsFunc(strings.TrimPrefix(names, "\n"), func(r rune) bool { return r == 0 }); len(paths) <= maxCommitPaths {
 			commit.Paths = paths
 		}

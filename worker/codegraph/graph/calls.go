@@ -21,7 +21,12 @@ type Call struct {
 // A name with more possible meanings than this makes no edge.
 const maxMeanings = 3
 
-var ownReceivers = []string{"self", "this", "cls", "static"}
+var (
+	ownReceivers = []string{"self", "this", "cls", "static"}
+	// builtinMethods are far more often those of a string, a collection or a file than the repository's.
+	builtinMethods = strings.Fields(`add append clear close copy count delete extend filter find format get has includes index
+		items join keys map match pop push read remove replace set sort split strip test update values write Close Error String`)
+)
 
 // Callees returns the calls that a symbol makes, in order.
 func (g *Graph) Callees(from Symbol) []Call {
@@ -86,8 +91,8 @@ func (g *Graph) resolve(file *corpus.File, fact syntax.Fact) []Call {
 	return calls
 }
 
-// standIn returns what a call means if its class lacks the method: a method of nearly that name, or
-// for a call on the class by name, such as Order::where of a framework's model, the class.
+// standIn returns what a call means if its class lacks the method: if nothing has that name, a method
+// of nearly that name; or for a call such as Order::where on a framework's model, the class.
 func (g *Graph) standIn(classes []Symbol, call syntax.Fact) (targets []Symbol, misspelt string) {
 	for _, class := range classes {
 		near := where(methods(class), func(method Symbol) bool {
@@ -95,7 +100,7 @@ func (g *Graph) standIn(classes []Symbol, call syntax.Fact) (targets []Symbol, m
 			// Short names differ by a letter or two without being mistakes: get and set.
 			return len(name) > 5 && distance(call.Name, name) <= min(2, len(name)/4)
 		})
-		if near != nil {
+		if near != nil && g.defined[call.Name] == nil {
 			return near[:1], call.Name
 		}
 	}
@@ -196,18 +201,30 @@ func (g *Graph) visible(from *corpus.File, name, receiver string) []Symbol {
 		fact := s.Fact()
 		return fact.Kind != syntax.Value && (receiver != "" || fact.Of == "")
 	})
-	if receiver != "" {
-		module, external := g.moduleNamed(from, receiver)
-		if inside := where(candidates, func(s Symbol) bool { return slices.Contains(module, s.File) }); inside != nil || external {
-			candidates = inside
-		} else if module == nil && from.Family != syntax.JavaScript {
-			candidates = where(candidates, func(s Symbol) bool { return s.Fact().Of != "" })
-		}
+	if receiver != "" && candidates != nil {
+		candidates = g.narrow(from, candidates, receiver)
 	}
 	if found := g.inReach(from, candidates); len(found) <= maxMeanings {
 		return found
 	}
 	return nil
+}
+
+// narrow goes by the receiver's name, which may be that of a module, or end that of a class.
+func (g *Graph) narrow(from *corpus.File, candidates []Symbol, receiver string) []Symbol {
+	module, external := g.moduleNamed(from, receiver)
+	if inside := where(candidates, func(s Symbol) bool { return slices.Contains(module, s.File) }); inside != nil || external {
+		return inside
+	}
+	ending := strings.ToLower(strings.ReplaceAll(receiver, "_", ""))
+	if alike := where(candidates, func(s Symbol) bool { return len(ending) > 2 && strings.HasSuffix(strings.ToLower(s.Fact().Of), ending) }); alike != nil {
+		return alike
+	}
+	if slices.Contains(builtinMethods, candidates[0].Fact().Name) {
+		return nil
+	}
+	// In JavaScript any function may be an object's method.
+	return where(candidates, func(s Symbol) bool { return s.Fact().Of != "" || module != nil || from.Family == syntax.JavaScript })
 }
 
 // moduleNamed returns the files that an imported name stands for, or that it comes from elsewhere.

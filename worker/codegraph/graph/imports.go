@@ -39,9 +39,6 @@ func endings(name string) iter.Seq[string] {
 	}
 }
 
-// Module returns the files whose module path ends as given, such as "db/models".
-func (g *Graph) Module(ending string) []*corpus.File { return g.modules[ending] }
-
 // Imports returns the files that a file imports.
 func (g *Graph) Imports(file *corpus.File) []*corpus.File {
 	if known, ok := g.imports.Load(file); ok {

@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -33,12 +34,12 @@ func (g *Graph) Tests(sources []*corpus.File) []*corpus.File {
 		subjects[i] = Subject(test)
 	}
 	for place, source := range sources {
-		subject, own, together := Subject(source), g.ownNames(source), g.changedWith(source)
+		subject, own, together := Subject(source), g.ownNames(source), g.ChangedWith(map[string]float64{source.Path: 1})
 		for i, test := range tests {
 			if test.Family != source.Family && test != source {
 				continue
 			}
-			score := 3*together[test.Path] + min(2, 0.5*float64(callsOf(test, own)))
+			score := 8*together[test.Path] + min(2, 0.5*float64(callsOf(test, own)))
 			for _, sign := range []struct {
 				holds  bool
 				weight float64
@@ -89,19 +90,26 @@ func callsOf(file *corpus.File, names map[string]bool) (count int) {
 	return count
 }
 
-// changedWith returns, for other paths, the share of a file's commits that changed them too.
-func (g *Graph) changedWith(file *corpus.File) map[string]float64 {
-	shares, commits := map[string]float64{}, 1.0
-	for _, commit := range g.corpus.Commits {
-		if slices.Contains(commit.Paths, file.Path) {
-			commits++
-			for _, other := range commit.Paths {
-				shares[other]++
+// ChangedWith spreads the weight of each path over the other paths that its commits changed.
+func (g *Graph) ChangedWith(weights map[string]float64) map[string]float64 {
+	commits := map[string][]int{}
+	for i, commit := range g.corpus.Commits {
+		for _, path := range commit.Paths {
+			if weights[path] > 0 {
+				commits[path] = append(commits[path], i)
 			}
 		}
 	}
-	for other := range shares {
-		shares[other] /= commits
+	shares := map[string]float64{}
+	for _, path := range slices.Sorted(maps.Keys(commits)) {
+		for _, i := range commits[path] {
+			others := g.corpus.Commits[i].Paths
+			for _, other := range others {
+				if other != path {
+					shares[other] += weights[path] / float64(len(commits[path])+2) / math.Sqrt(float64(len(others)))
+				}
+			}
+		}
 	}
 	return shares
 }

@@ -9,32 +9,35 @@ import (
 
 // historySignals look for earlier commits that read like the report, and at what they changed.
 func (e *Evidence) historySignals() {
-	subjects := make([]words.Bag, len(e.commits))
-	touched := make([][]int, len(e.commits))
+	messages := make([]words.Bag, len(e.commits))
 	for i, commit := range e.commits {
-		subjects[i] = commit.Text
+		messages[i] = commit.Text
+	}
+	scores := e.likeness(messages)
+
+	similar := e.newClues()
+	for _, i := range best(scores, 60) {
+		commit := e.commits[i]
 		for _, path := range commit.Paths {
 			if file, ok := e.position[path]; ok {
-				touched[i] = append(touched[i], file)
+				similar.note(e.Files[file], math.Pow(scores[i], 4)/float64(len(commit.Paths)), "changed by a similar commit: "+text.Line(commit.Subject, 72))
 			}
 		}
 	}
-	for _, field := range e.fields() {
-		matches := field.query.Matches(subjects)
-		byFile := make([]words.Match, len(e.Files))
-		for i, files := range touched {
-			for _, file := range files {
-				byFile[file] = byFile[file].Join(matches[i])
-			}
-		}
-		e.add(field.name+"_log", scaled(field.query.BM25(byFile)), say("its commits share words with the report"))
+	similar.add("similar_commits", apply(scaled(similar.total), math.Sqrt))
 
-		scores, similar := scaled(field.query.BM25(matches)), e.newClues()
-		for _, i := range best(scores, 50) {
-			for _, file := range touched[i] {
-				similar.note(e.Files[file], math.Pow(scores[i], 3)/float64(len(touched[i])), "changed by a similar commit: "+text.Line(e.commits[i].Subject, 72))
+	// The mean favours a file whose few commits are all on the topic over one that changes all the time.
+	mean, commits := e.zeros(), e.zeros()
+	for i, commit := range e.commits {
+		for _, path := range commit.Paths {
+			if file, ok := e.position[path]; ok {
+				mean[file] += scores[i] * scores[i] / float64(len(commit.Paths))
+				commits[file] += 1 / float64(len(commit.Paths))
 			}
 		}
-		e.add(field.name+"_commits", apply(scaled(similar.total), math.Sqrt), similar.why)
 	}
+	for file := range mean {
+		mean[file] /= commits[file] + 3
+	}
+	e.add("commit_topic", apply(scaled(mean), math.Sqrt), "its commits share words with the report")
 }

@@ -11,22 +11,20 @@ import (
 
 const maxReportBytes = 64 << 10
 
+// openingBytes is about the paragraph in which people say what is wrong.
+const openingBytes = 500
+
 // question is a report, made ready for matching.
 type question struct {
-	titleText, text string
-	failure         failure.Failure
-	title, whole    *words.Query
-	// prose leaves out code blocks and pasted output.
-	prose    *words.Query
-	splitter *words.Splitter
+	titleText, text       string
+	failure               failure.Failure
+	title, opening, whole *words.Query
+	splitter              *words.Splitter
 }
 
-var (
-	// boilerplate is what an issue's form adds: comments, checklists, headings and lists of versions.
-	boilerplate = regexp.MustCompile(`(?s:<!--.*?-->)|(?m)^\s*[-*] \[[ xX]\].*$|^(?:#{2,} .{0,50}|\*\*[^*\n]{0,80}\*\*:?)\s*$|^[\s*-]*[\w .-]{1,30}(?::|==| )\s*(?:v?\d+\.\d+\S*|None)\s*$`)
-	codeBlock   = regexp.MustCompile("(?s:```.*?```)|(?m)^(?:\t|  |>>> |\\.\\.\\. ).*$")
-	link        = regexp.MustCompile(`https?://[^\s)]+`)
-)
+// boilerplate is what an issue's form adds: comments, checklists, headings and lists of versions.
+var boilerplate = regexp.MustCompile(`(?s:<!--.*?-->)|(?m)^\s*[-*] \[[ xX]\].*$|^(?:#{2,} .{0,50}|\*\*[^*\n]{0,80}\*\*:?)\s*$|` +
+	`^[\s*-]*[\w .-]{1,30}(?::|==| )\s*(?:v?\d+\.\d+\S*|None)\s*$`)
 
 func newQuestion(title, body string, failed failure.Failure) *question {
 	body = boilerplate.ReplaceAllString(text.Clip(body, maxReportBytes), "")
@@ -34,20 +32,25 @@ func newQuestion(title, body string, failed failure.Failure) *question {
 		title = failed.Type + " " + failed.Message
 	}
 	q := &question{titleText: title, text: title + "\n" + body, failure: failed, splitter: words.NewSplitter()}
-	q.title = words.NewQuery(q.splitter.Terms(nil, title))
-	q.whole = words.NewQuery(q.splitter.Terms(nil, q.text))
-	q.prose = words.NewQuery(q.splitter.Terms(nil, link.ReplaceAllString(codeBlock.ReplaceAllString(q.text, ""), "")))
+	q.title, q.opening, q.whole = q.query(title), q.query(q.text[:min(len(q.text), openingBytes)]), q.query(q.text)
 	return q
 }
 
-// field is a part of the report, and the start of the names of its signals.
-type field struct {
-	name  string
-	query *words.Query
+func (q *question) query(text string) *words.Query {
+	return words.NewQuery(q.splitter.Terms(nil, text))
 }
 
-func (q *question) fields() []field {
-	return []field{{"title", q.title}, {"report", q.whole}, {"prose", q.prose}}
+func (q *question) phrases(text string, length int) *words.Query {
+	return words.NewQuery(q.splitter.Phrases(nil, text, length))
+}
+
+// likeness scores texts from 0 to 2: half by the title, half by the whole report.
+func (q *question) likeness(bags []words.Bag) []float64 {
+	scores := scaled(q.whole.BM25(bags))
+	for i, score := range scaled(q.title.BM25(bags)) {
+		scores[i] += score
+	}
+	return scores
 }
 
 func quote(name string) string { return "`" + strings.TrimSpace(name) + "`" }

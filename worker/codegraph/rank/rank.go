@@ -4,10 +4,8 @@
 package rank
 
 import (
-	"cmp"
 	_ "embed"
 	"encoding/json"
-	"math"
 	"slices"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/failure"
@@ -18,14 +16,6 @@ import (
 //go:embed weights.json
 var weightsFile []byte
 
-// Signal is one kind of evidence, for each candidate.
-type Signal struct {
-	Name   string
-	Values []float64
-	// why says what the evidence is for one candidate. A signal that is only a prior has none.
-	why func(file int) string
-}
-
 // Evidence is all that is known about the candidates for one report.
 type Evidence struct {
 	Files   []*corpus.File
@@ -34,6 +24,8 @@ type Evidence struct {
 	Frames []Place
 	// Routes are those that the report names.
 	Routes []graph.Symbol
+	// Tests are those that read most like the report, best first.
+	Tests []*corpus.File
 	// Missing are the names that the report says do not exist.
 	Missing []string
 
@@ -113,6 +105,9 @@ func (e *Evidence) reasons(file int, weights map[string]float64) []string {
 		if signal.why != nil {
 			parts[i] = weights[signal.Name] * signal.Values[file]
 		}
+		if signal.particular {
+			parts[i] *= 3 // a person can check it
+		}
 	}
 	var reasons []string
 	for _, i := range best(parts, len(parts)) {
@@ -136,60 +131,4 @@ func (e *Evidence) topSymbols(file *corpus.File) []graph.Symbol {
 		symbols = append(symbols, graph.Symbol{File: file, Index: int32(i)})
 	}
 	return symbols
-}
-
-func (e *Evidence) zeros() []float64 { return make([]float64, len(e.Files)) }
-
-func (e *Evidence) add(name string, values []float64, why func(int) string) {
-	e.Signals = append(e.Signals, Signal{name, values, why})
-}
-
-// credit adds to a file's value, if the file is a candidate.
-func (e *Evidence) credit(values []float64, path string, amount float64) {
-	if file, ok := e.position[path]; ok {
-		values[file] += amount
-	}
-}
-
-func say(reason string) func(int) string { return func(int) string { return reason } }
-
-// best returns the positions of the highest values above zero. Of equal ones the earlier comes first.
-func best(values []float64, count int) []int {
-	var order []int
-	for i, value := range values {
-		if value > 0 {
-			order = append(order, i)
-		}
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b)) })
-	return order[:min(count, len(order))]
-}
-
-// scaled divides values, in place, by the highest, so that a signal means the same in any repository.
-func scaled(values []float64) []float64 {
-	highest := 1e-9
-	for _, value := range values {
-		highest = max(highest, value)
-	}
-	return apply(values, func(value float64) float64 { return value / highest })
-}
-
-func apply(values []float64, change func(float64) float64) []float64 {
-	for i, value := range values {
-		values[i] = change(value)
-	}
-	return values
-}
-
-// Softmax turns scores, in place, into shares that add up to 1.
-func Softmax(scores []float64) []float64 {
-	highest, total := math.Inf(-1), 0.0
-	for _, score := range scores {
-		highest = max(highest, score)
-	}
-	for i, score := range scores {
-		scores[i] = math.Exp(score - highest)
-		total += scores[i]
-	}
-	return apply(scores, func(share float64) float64 { return share / total })
 }

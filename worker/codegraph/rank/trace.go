@@ -25,11 +25,17 @@ func (e *Evidence) traceSignals() {
 	}
 	e.Missing = failure.MissingNames(cmp.Or(e.failure.Message, e.text)) // a compiler raises no exception
 	for _, name := range e.Missing[:min(len(e.Missing), 5)] {
-		if calls := e.graph.Mentions(name); e.graph.Defined(name) == nil {
-			for _, call := range calls {
-				trace.note(call.From.File, 1.01/float64(len(calls)), fmt.Sprintf("line %d calls %s, which is not defined", call.Line, quote(name)))
-				e.symbols[call.From] += 4 / float64(len(calls))
-			}
+		if e.graph.Defined(name) != nil {
+			continue
+		}
+		calls := e.graph.Mentions(name)
+		for _, call := range calls {
+			// It outweighs the innermost frame by a hair, as it makes the better reason.
+			trace.note(call.From.File, 1.01/float64(len(calls)), fmt.Sprintf("line %d calls %s, which is not defined", call.Line, quote(name)))
+			e.symbols[call.From] += 4 / float64(len(calls))
+		}
+		if len(calls) == 1 && len(places) == 0 {
+			e.Frames = append(e.Frames, Place{calls[0].From, calls[0].Line})
 		}
 	}
 	e.Routes = e.graph.RoutesIn(e.text)
@@ -39,6 +45,5 @@ func (e *Evidence) traceSignals() {
 			e.symbols[step.Symbol] += 0.5
 		}
 	}
-	e.add("trace_depth", trace.strongest, trace.why)
-	e.add("in_trace", apply(slices.Clone(trace.strongest), func(weight float64) float64 { return min(1, 100*weight) }), trace.why)
+	trace.add("trace", trace.strongest)
 }

@@ -47,17 +47,15 @@ func NewQuery(terms []Term) *Query {
 	return q
 }
 
-// Match is what a text shares with a query.
-type Match struct {
+// match is what a text shares with a query.
+type match struct {
 	length float64
 	hits   []hit
 }
 
 type hit struct{ term, count int32 }
 
-// Match looks for the query's terms in a text.
-func (q *Query) Match(bag Bag) Match {
-	var match Match
+func (q *Query) match(bag Bag) (found match) {
 	length := 0
 	for ; len(bag) >= entryBytes; bag = bag[entryBytes:] {
 		term := Term(bag[0]) | Term(bag[1])<<8 | Term(bag[2])<<16 | Term(bag[3])<<24
@@ -66,51 +64,39 @@ func (q *Query) Match(bag Bag) Match {
 			continue
 		}
 		if position, ok := q.position[term]; ok {
-			match.hits = append(match.hits, hit{int32(position), int32(bag[4])})
+			found.hits = append(found.hits, hit{int32(position), int32(bag[4])})
 		}
 	}
-	match.length = float64(length)
-	return match
+	found.length = float64(length)
+	return found
 }
 
-// Join returns the match for two texts as one. The receiver is spent.
-func (m Match) Join(other Match) Match {
-	m.length += other.length
-	for _, next := range other.hits {
-		if i := slices.IndexFunc(m.hits, func(h hit) bool { return h.term == next.term }); i >= 0 {
-			m.hits[i].count += next.count
-		} else {
-			m.hits = append(m.hits, next)
-		}
-	}
-	return m
-}
-
-// Matches returns the match of each text.
-func (q *Query) Matches(bags []Bag) []Match {
-	matches := make([]Match, len(bags))
+// search returns the match of each text, and for each term how many texts hold it.
+func (q *Query) search(bags []Bag) (matches []match, holders []float64) {
+	matches, holders = make([]match, len(bags)), make([]float64, len(q.counts))
 	for i, bag := range bags {
-		matches[i] = q.Match(bag)
+		matches[i] = q.match(bag)
+		for _, hit := range matches[i].hits {
+			holders[hit.term]++
+		}
 	}
-	return matches
+	return matches, holders
 }
 
 // BM25 scores each text of a collection.
-func (q *Query) BM25(matches []Match) []float64 {
+func (q *Query) BM25(bags []Bag) []float64 {
 	const saturation, lengthShare, repeatSaturation = 1.2, 0.75, 4
-	texts, total := float64(len(matches)), 1.0
-	weights := make([]float64, len(q.counts))
+	matches, holders := q.search(bags)
+	texts, total := float64(len(bags)), 1.0
 	for _, match := range matches {
 		total += match.length
-		for _, hit := range match.hits {
-			weights[hit.term]++
-		}
 	}
-	for term, holders := range weights {
-		repeats := q.counts[term] * (repeatSaturation + 1) / (q.counts[term] + repeatSaturation)
-		weights[term] = repeats * math.Log(1+(texts-holders+0.5)/(holders+0.5))
+	weights := make([]float64, len(q.counts))
+	for term, count := range q.counts {
+		repeats := count * (repeatSaturation + 1) / (count + repeatSaturation)
+		weights[term] = repeats * math.Log(1+(texts-holders[term]+0.5)/(holders[term]+0.5))
 	}
-	scores := make([]float64, len(matches))
+	scores := make([]float64, len(bags))
 	for i, match := range matches {
 		damping := saturation * (1 - lengthShare + lengthShare*match.length*texts/total)
 		for _, hit := range match.hits {
@@ -120,28 +106,14 @@ func (q *Query) BM25(matches []Match) []float64 {
 	return scores
 }
 
-// Rare scores each text by the terms that it shares with the query and with few other texts.
-func (q *Query) Rare(matches []Match) []float64 {
-	holders := make([]float64, len(q.counts))
-	for _, match := range matches {
-		for _, hit := range match.hits {
-			holders[hit.term]++
-		}
-	}
-	scores := make([]float64, len(matches))
+// Rare shares out a point for each of the query's terms among the texts that hold it.
+func (q *Query) Rare(bags []Bag) []float64 {
+	matches, holders := q.search(bags)
+	scores := make([]float64, len(bags))
 	for i, match := range matches {
 		for _, hit := range match.hits {
 			scores[i] += 1 / holders[hit.term]
 		}
 	}
 	return scores
-}
-
-// Coverage returns the share of the text's terms that the query has.
-func (m Match) Coverage() float64 {
-	shared := 0.0
-	for _, hit := range m.hits {
-		shared += float64(hit.count)
-	}
-	return shared / max(m.length, 1)
 }

@@ -56,8 +56,8 @@ func (s *Splitter) Terms(terms []Term, text string) []Term {
 	return terms
 }
 
-// Words appends only the words of a text, without the whole identifiers.
-func (s *Splitter) Words(terms []Term, text string) []Term {
+// words appends only the words of a text, without the whole identifiers.
+func (s *Splitter) words(terms []Term, text string) []Term {
 	for name := range Identifiers(text) {
 		found := s.split(name)
 		terms = append(terms, found.terms[:found.words]...)
@@ -67,12 +67,12 @@ func (s *Splitter) Words(terms []Term, text string) []Term {
 
 // Phrases appends a term for each run of length words on a line.
 func (s *Splitter) Phrases(terms []Term, text string, length int) []Term {
-	var words []Term
+	var run []Term
 	for line := range strings.Lines(text) {
-		words = s.Words(words[:0], line)
-		for end := length; end <= len(words); end++ {
+		run = s.words(run[:0], line)
+		for end := length; end <= len(run); end++ {
 			var phrase Term
-			for _, word := range words[end-length : end] {
+			for _, word := range run[end-length : end] {
 				phrase = phrase*0x9e3779b1 + word
 			}
 			terms = append(terms, phrase)
