@@ -94,7 +94,8 @@ func workload(t *testing.T, random *rand.Rand) (script llm.Script, results []str
 		return out
 	}
 	for step := range 60 {
-		arguments, result := map[string]any{"step": step, "path": "src/go/types/file.go"}, ""
+		var result string
+		arguments := map[string]any{"step": step, "path": "src/go/types/file.go"}
 		switch kind := random.IntN(20); {
 		case kind < 9:
 			result = excerpt("", 60, 400)

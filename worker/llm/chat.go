@@ -15,11 +15,13 @@ const unsigned = "skip_thought_signature_validator"
 
 // sendChat speaks OpenAI's Chat Completions API.
 func (x *exchange) sendChat(ctx context.Context, request Request) error {
-	chat := openai.ChatCompletionRequest{MaxTokens: request.MaxTokens, ReasoningEffort: x.Effort}
+	chat := openai.ChatCompletionRequest{ReasoningEffort: x.Effort}
 	// Set behind go-openai's back, which refuses some names whatever server has them.
 	x.add("model", x.Model)
 	if x.completionTokens {
-		chat.MaxTokens, chat.MaxCompletionTokens = 0, request.MaxTokens
+		chat.MaxCompletionTokens = request.MaxTokens
+	} else {
+		x.add("max_tokens", request.MaxTokens)
 	}
 	if x.thinkingOff {
 		x.add("enable_thinking", false)
