@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // unit is one project: what its files imply, and then what .fixpoint.yml says.
@@ -45,10 +46,15 @@ var languages = []*language{
 	{manifests: "package.json", loose: "{,test/,tests/}*.test.{js,mjs,cjs}", sources: "*.{js,jsx,cjs,mjs,ts,tsx,cts,mts}", detect: detectNode},
 }
 
-// aside matches the folders whose manifests belong to something other than the product.
-var aside = regexp.MustCompile(`(?i)(^|/)([._][^/]+|(examples?|samples?|demos?|fixtures?|testdata|tests?|e2e|docs?|documentation|website|` +
-	`templates?|playgrounds?|bench|benchmarks?|vendor|vendored|third[_-]?party|node_modules|site-packages|venv|dist)|` +
-	`[^/]*[_-](examples|fixtures))(/|$)`)
+const foreignNames = `examples?|samples?|demos?|fixtures?|testdata|docs?|documentation|website|templates?|playgrounds?|bench|benchmarks?|` +
+	`vendor|vendored|third[_-]?party|node_modules|site-packages|venv|dist|[^/]*[_-](examples|fixtures)`
+
+var (
+	// foreign matches the folders whose code belongs to something other than the product.
+	foreign = regexp.MustCompile(`(?i)(^|/)(` + foreignNames + `)(/|$)`)
+	// aside matches those, and the others in which a manifest makes no project.
+	aside = regexp.MustCompile(`(?i)(^|/)([._][^/]+|tests?|e2e|` + foreignNames + `)(/|$)`)
+)
 
 // survey finds a repository's projects, and remembers what many of them ask for.
 type survey struct {
@@ -113,15 +119,18 @@ func (u unit) ownTest(projects []string, dir string) func(name string) bool {
 		dirs[other] = true
 	}
 	return func(name string) bool {
-		return u.language != nil && match(u.language.sources, path.Base(name)) && holder(dirs, name) == dir && IsTest(name)
+		// The cheap question comes first, as a repository may have very many files.
+		return (strings.Contains(name, "est") || strings.Contains(name, "spec")) &&
+			u.language != nil && match(u.language.sources, path.Base(name)) && holder(dirs, name) == dir &&
+			IsTest(name) && !foreign.MatchString(strings.TrimPrefix(name, dir+"/"))
 	}
 }
 
-// tested returns the folders of the projects whose tests are worth running.
+// tested returns the folders of the projects whose tests are worth running. With none, the root is the project.
 func (s *survey) tested() []string {
 	runnable := slices.DeleteFunc(slices.Clone(s.candidates), func(dir string) bool { return s.unit(dir).test == "" })
-	if !slices.Contains(s.candidates, ".") && s.unit(".").test != "" {
-		runnable = slices.Insert(runnable, 0, ".")
+	if !slices.Contains(s.candidates, ".") && s.root.has("{,test/,tests/}*test*.{py,js,mjs,cjs}") && s.unit(".").test != "" {
+		runnable = slices.Insert(runnable, 0, ".") // Tests need no manifest.
 	}
 	tested := slices.DeleteFunc(slices.Clone(runnable), func(dir string) bool {
 		u := s.unit(dir)

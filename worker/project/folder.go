@@ -20,11 +20,13 @@ type folder struct {
 	// all is every path of the repository, sorted.
 	all     []string
 	content func(name string) string
+	// globs remembers answers, because every project asks the same of the folders above it.
+	globs map[[2]string][]string
 }
 
 func rootFolder(ctx context.Context, files Files) folder {
 	all, cache := slices.Sorted(slices.Values(files.Paths())), map[string]string{}
-	return folder{dir: ".", all: all, content: func(name string) string {
+	return folder{dir: ".", all: all, globs: map[[2]string][]string{}, content: func(name string) string {
 		if _, exists := slices.BinarySearch(all, name); !exists {
 			return ""
 		}
@@ -64,6 +66,10 @@ func (f folder) paths() []string {
 
 // glob lists the files that match, named from the folder.
 func (f folder) glob(pattern string) (names []string) {
+	question := [2]string{f.dir, pattern}
+	if names, asked := f.globs[question]; asked {
+		return names
+	}
 	// Without **, only files as deep as the pattern can match, which spares most of a large repository.
 	depth, anyDepth := strings.Count(pattern, "/"), strings.Contains(pattern, "**")
 	for _, name := range f.paths() {
@@ -71,7 +77,8 @@ func (f folder) glob(pattern string) (names []string) {
 			names = append(names, name)
 		}
 	}
-	return names
+	f.globs[question] = slices.Clip(names)
+	return f.globs[question]
 }
 
 func (f folder) local(name string) string { return strings.TrimPrefix(name, f.dir+"/") }

@@ -127,7 +127,7 @@ func (s *survey) choose(listed []Project, hasRootTest bool) (dirs []string, err 
 	switch dirs = s.tested(); {
 	case len(dirs) == 0, hasRootTest && slices.Contains(dirs, "."):
 		dirs = []string{"."}
-	case hasRootTest:
+	case hasRootTest && slices.Contains(s.candidates, "."):
 		dirs = append(dirs, ".")
 	}
 	s.adoptUntested(dirs)
@@ -185,7 +185,10 @@ func (p *Plan) addRootSteps(s *survey, dirs []string, test string) {
 	if p.Image == "" && len(images) == 1 {
 		p.Image = slices.Collect(maps.Keys(images))[0]
 	}
-	image := cmp.Or(p.Image, s.unit(".").image)
+	image := p.Image
+	if slices.Contains(dirs, ".") || slices.Contains(s.candidates, ".") {
+		image = cmp.Or(image, s.unit(".").image)
+	}
 	setup := appendSteps(nil, ".", image, *cmp.Or(p.Setup, new("")))
 	p.CustomSetup = p.CustomSetup || len(setup) > 0
 	p.Setups = append(setup, p.Setups...)

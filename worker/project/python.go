@@ -30,6 +30,11 @@ func detectPython(s *survey, f folder) unit {
 	u.image = "python:" + cmp.Or(pinned(root, "{.python-version,runtime.txt}", "python", pythonMinor),
 		allowed(constraint, "3.12", "3.13", "3.14", "3.11", "3.10", "3.9", "3.8"))
 
+	if f.has("manage.py") && strings.Contains(f.readAll("*/{settings,settings/*}.py"), "ManifestStaticFilesStorage") {
+		// No template renders without the manifest. It may be only production that wants one, and can make it.
+		u.build = "python3 manage.py collectstatic --noinput || true"
+	}
+
 	var steps []string
 	if root.dir != f.dir {
 		u.installer = root.dir
@@ -98,6 +103,7 @@ func pythonTest(f folder) string {
 
 type pythonLinter struct{ name, arguments string }
 
+// pythonLinters prefers Ruff, because the settings of the tools that it replaced are often left behind.
 func pythonLinters(f folder) (linters []pythonLinter) {
 	settings := f.readAll("{pyproject.toml,setup.cfg,tox.ini,.pre-commit-config.yaml}")
 	says := func(marks ...string) bool {
@@ -105,14 +111,12 @@ func pythonLinters(f folder) (linters []pythonLinter) {
 	}
 	if f.has("{,.}ruff.toml") || says("[tool.ruff") {
 		linters = append(linters, pythonLinter{"ruff", "check --no-fix --no-cache --output-format concise ."})
+	} else if f.has(".flake8") || says("[flake8]") {
+		linters = append(linters, pythonLinter{"flake8", "."})
 	}
 	if says("[tool.ruff.format", "id: ruff-format") || strings.Contains(f.readAll("{,.}ruff.toml"), "[format]") {
 		linters = append(linters, pythonLinter{"ruff", "format --check --no-cache ."})
-	}
-	if f.has(".flake8") || says("[flake8]") {
-		linters = append(linters, pythonLinter{"flake8", "."})
-	}
-	if says("[tool.black]", "id: black") {
+	} else if says("[tool.black]", "id: black") {
 		linters = append(linters, pythonLinter{"black", "--check ."})
 	}
 	return linters

@@ -57,7 +57,7 @@ func uvSync(f folder, manifest pyproject) string {
 func poetryInstall(f folder, manifest pyproject) []string {
 	// Poetry lives apart, or the project's versions would replace those that it runs on.
 	const home = depsPath + "/poetry"
-	command := "poetry install --no-interaction"
+	command := home + "/bin/poetry install --no-interaction"
 	for _, extra := range testExtras(f, manifest) {
 		command += " --extras " + text.ShellWord(extra)
 	}
