@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -84,7 +85,8 @@ func ParseConfig(content string) (Config, error) {
 	if len(content) > maxConfigBytes {
 		return Config{}, fmt.Errorf("%s is larger than the limit of %d KB", ConfigFile, maxConfigBytes>>10)
 	}
-	config, err := decodeConfig(text.Decode([]byte(content)))
+	// Text that is copied from a web page has no-break spaces, which neither YAML nor a shell splits on.
+	config, err := decodeConfig(strings.ReplaceAll(text.Decode([]byte(content)), "\u00a0", " "))
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		return Config{}, fault{located.GetToken().Position.Line, located.GetMessage() + syntaxHint}
 	} else if _, ok := errors.AsType[fault](err); err != nil && !ok {

@@ -90,6 +90,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, saved := range []string{
 		"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		strings.ReplaceAll(clean, "\n", "  \n"),
+		strings.ReplaceAll(clean, " ", "\u00a0"),
 		"# Ours\n---\n\"test\": 'make test' # quick\n\nblock: [\"db/**\"]",
 	} {
 		assert.Equal(t, parse(t, clean), parse(t, saved), saved)

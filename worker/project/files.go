@@ -13,7 +13,7 @@ import (
 var manifests = []string{
 	"go.mod", "go.sum", "go.work",
 	"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "Pipfile", "Pipfile.lock", "poetry.lock", "uv.lock",
-	"package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml",
+	"package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".npmrc", ".yarnrc.yml",
 	"composer.json", "composer.lock", "Cargo.toml", "Cargo.lock", "Gemfile", "Gemfile.lock", "pom.xml", "build.gradle*",
 	".python-version", ".nvmrc", ".node-version", ".tool-versions",
 }

@@ -40,18 +40,22 @@ var (
 func detectNode(s *survey, f folder) unit {
 	manifest, workspace := readPackage(f), s.nodeWorkspaceOf(f)
 	top := readPackage(workspace.root)
-	line := allowed(cmp.Or(top.Volta.Node, top.Engines["node"], manifest.Engines["node"]), "22", "24", "20", "18", "16", "14", "26")
-	u := unit{image: "node:" + cmp.Or(pinned(f, "{.nvmrc,.node-version}", "nodejs", nodeMajor), line)}
+	line := allowed(cmp.Or(top.Volta.Node, top.Engines["node"]), "22", "24", "20", "18", "16", "14", "26")
+	u := unit{image: "node:" + cmp.Or(pinned(workspace.root, "{.nvmrc,.node-version}", "nodejs", nodeMajor), line)}
 
-	dependencies := manifest.dependencies()
+	dependencies, manager := manifest.dependencies(), nodeManagerOf(workspace.root)
+	var relink []string
 	for _, name := range slices.Sorted(maps.Keys(dependencies)) {
 		if local := localSpec.FindStringSubmatch(dependencies[name]); local != nil {
-			u.needs = append(u.needs, f.resolve(local[1]+local[2]))
+			dir := f.resolve(local[1] + local[2])
+			u.needs = append(u.needs, dir)
+			if dir != "" && manager.name != "npm" && strings.HasPrefix(dependencies[name], "file:") {
+				relink = append(relink, linkPackage(f, name, dir))
+			}
 		} else if dir := workspace.members[name]; dir != "" {
 			u.needs = append(u.needs, dir)
 		}
 	}
-	manager := nodeManagerOf(workspace.root)
 	if workspace.root.dir != f.dir {
 		u.installer = workspace.root.dir
 	} else if len(dependencies)+len(workspace.members) > 0 {
@@ -59,6 +63,8 @@ func detectNode(s *survey, f folder) unit {
 	} else {
 		manager.name = "npm" // With nothing to install, the one that comes with Node will do.
 	}
+
+	u.setup = chain(append([]string{u.setup}, relink...)...)
 
 	u.test, u.scripted = nodeTest(f, manifest, manager.name)
 	if script := firstScript(manifest, "build", "compile", "prepare"); script != "" && needsBuild(f, manifest, workspace) {
@@ -76,6 +82,13 @@ func detectNode(s *survey, f folder) unit {
 		}
 	}
 	return u
+}
+
+// linkPackage replaces the copy of a folder that pnpm and Yarn install, and that no patch would reach.
+func linkPackage(f folder, name, dir string) string {
+	link := path.Join("node_modules", name)
+	target := f.at(path.Join(f.dir, path.Dir(link))).pathTo(dir)
+	return chain(shellWords([]string{"rm", "-rf", link}), shellWords([]string{"mkdir", "-p", path.Dir(link)}), shellWords([]string{"ln", "-s", target, link}))
 }
 
 func firstScript(manifest packageJSON, names ...string) string {

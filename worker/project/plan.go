@@ -87,12 +87,12 @@ func Load(ctx context.Context, files Files, overrides Overrides) (Plan, error) {
 	}
 	plan := Plan{Config: config, graph: map[string]links{}}
 	plan.Image, plan.Env = cmp.Or(config.Image, overrides.Image), map[string]string{}
-	order := dependenciesFirst(chosen, func(dir string) []string {
-		u := s.unit(dir)
-		return slices.DeleteFunc(append([]string{u.installer}, u.needs...), func(dir string) bool { return dir == "" })
-	})
+	order := dependenciesFirst(chosen, s.prerequisites)
+	named := s.namedImages(config)
 	for _, dir := range order {
-		plan.add(s.unit(dir), s.root.at(dir))
+		u := s.unit(dir)
+		u.image = cmp.Or(named[dir], plan.Image, u.image)
+		plan.add(u, s.root.at(dir))
 	}
 	plan.addRootSteps(s, order, rootTest)
 	maps.Copy(plan.Env, config.Env)
@@ -134,6 +134,25 @@ func (s *survey) choose(listed []Project, hasRootTest bool) (dirs []string, err 
 	return dirs, nil
 }
 
+// prerequisites returns the folders that are set up before a project.
+func (s *survey) prerequisites(dir string) []string {
+	u := s.unit(dir)
+	return slices.DeleteFunc(append([]string{u.installer}, u.needs...), func(dir string) bool { return dir == "" })
+}
+
+// namedImages returns the images that listed projects name. What is set up only for one of them shares its image.
+func (s *survey) namedImages(config Config) map[string]string {
+	images := map[string]string{}
+	for _, project := range config.Projects {
+		for _, dir := range dependenciesFirst([]string{project.Path}, s.prerequisites) {
+			if dir == project.Path || (config.project(dir).Path == "" && s.unit(dir).language == s.unit(project.Path).language) {
+				images[dir] = cmp.Or(images[dir], project.Image)
+			}
+		}
+	}
+	return images
+}
+
 // project returns what .fixpoint.yml says of a folder, which may be nothing.
 func (c Config) project(dir string) Project {
 	if i := slices.IndexFunc(c.Projects, func(p Project) bool { return p.Path == dir }); i >= 0 {
@@ -142,11 +161,10 @@ func (c Config) project(dir string) Project {
 	return Project{}
 }
 
-// add settles a project's image and commands, and adds all but its tests. A command for the whole
+// add settles a project's commands, and adds all but its tests. A command for the whole
 // repository takes the place of every detected one of its kind.
 func (p *Plan) add(u *unit, f folder) {
 	project := p.project(u.dir)
-	u.image = cmp.Or(project.Image, p.Image, u.image)
 	u.test = cmp.Or(project.Test, u.test)
 	if p.Setup != nil || project.Setup != nil {
 		u.setup = *cmp.Or(project.Setup, new(""))

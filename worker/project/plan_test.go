@@ -84,6 +84,11 @@ func TestAnImageComesFromTheFileThenTheOperatorThenDetection(t *testing.T) {
 	}
 }
 
+func TestAWorkspaceIsInstalledInItsMembersImage(t *testing.T) {
+	plan := load(t, workspace.with(files{project.ConfigFile: "projects: [{path: apps/shop, image: own}]"}))
+	assert.Equal(t, []string{"own", "own", "own", "own"}, images(slices.Concat(plan.Setups, plan.Builds, plan.Tests)))
+}
+
 func TestCommandsForTheWholeRepositoryReplaceDetectedOnes(t *testing.T) {
 	plan := load(t, mixed.with(files{project.ConfigFile: "image: all\nsetup: make deps\nbuild: make\nlint: make lint\ntest: make test"}))
 	all := slices.Concat(plan.Setups, plan.Builds, plan.Lints, plan.Tests)
