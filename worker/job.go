@@ -2,18 +2,15 @@ package worker
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/fixpoint-agent/fixpoint/pkg/incident"
 	"github.com/fixpoint-agent/fixpoint/pkg/workerapi"
-	"github.com/fixpoint-agent/fixpoint/worker/publish"
+	"github.com/fixpoint-agent/fixpoint/worker/project"
 	"github.com/fixpoint-agent/fixpoint/worker/repair"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
@@ -28,6 +25,8 @@ type job struct {
 	api        *workerapi.Client
 	lease      workerapi.Lease
 	pipeline   repair.Pipeline
+	task       repair.Task
+	options    project.PullRequest
 	journal    *journal
 	checkpoint *repair.Checkpoint
 	log        *slog.Logger
@@ -44,7 +43,8 @@ func (w *Worker) newJob(lease workerapi.Lease) *job {
 	}
 	return &job{
 		api: w.API, lease: lease, pipeline: pipeline, journal: newJournal(w.API, lease), checkpoint: &repair.Checkpoint{},
-		log: w.Logger.With("incident", lease.Incident.ID, "fence", lease.Fence),
+		task: repair.Task{Title: lease.Incident.Title, Body: lease.Incident.Body},
+		log:  w.Logger.With("incident", lease.Incident.ID, "fence", lease.Fence),
 	}
 }
 
@@ -122,8 +122,10 @@ func (j *job) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	task := repair.Task{Title: j.lease.Incident.Title, Body: j.lease.Incident.Body}
-	if err := j.pipeline.Run(ctx, repo, task, checkpoint, j.journal); err != nil {
+	if err := j.pipeline.Run(ctx, repo, j.task, checkpoint, j.journal); err != nil {
+		return err
+	}
+	if repo, err = j.catchUp(ctx, repo); err != nil {
 		return err
 	}
 	pullRequest, err := j.publish(ctx, repo)
@@ -131,44 +133,6 @@ func (j *job) work(ctx context.Context) error {
 		return err
 	}
 	return j.finish(ctx, repo, pullRequest)
-}
-
-func (j *job) checkout(ctx context.Context, dir string) (*workspace.Repo, error) {
-	start, in, access := time.Now(), j.lease.Incident, j.lease.GitHub
-	server := sha256.Sum256([]byte(access.ServerURL))
-	mirror := workspace.Mirror{
-		Dir:    filepath.Join(j.pipeline.DataDir, "mirrors", fmt.Sprintf("%x-%d.git", server[:4], in.Repository.ID)),
-		Remote: workspace.Remote{URL: access.CloneURL(in.Repository.FullName()), Token: access.Token},
-	}
-	repo, err := mirror.Open(ctx, dir, in.BaseRef, j.checkpoint.Report.Base)
-	if err != nil {
-		return nil, fmt.Errorf("cannot fetch %s; check GITHUB_SERVER_URL and that GITHUB_TOKEN may read it: %w", in.Repository.FullName(), err)
-	}
-	j.checkpoint.Report.AddTime(incident.StageCheckout, time.Since(start))
-	j.journal.stage(incident.StageCheckout, fmt.Sprintf("%s at %s (%s)", in.Repository.FullName(), repo.Base[:7], in.BaseRef))
-	return repo, nil
-}
-
-// publish returns the pull request's address, if the outcome has one.
-func (j *job) publish(ctx context.Context, repo *workspace.Repo) (string, error) {
-	start, account := time.Now(), &j.checkpoint.Report
-	if !account.Outcome.HasPatch() {
-		return "", nil
-	}
-	publisher := publish.Publisher{Access: j.lease.GitHub, Incident: j.lease.Incident, Redactor: j.pipeline.Redactor, Renew: j.renew}
-	address, err := publisher.Publish(ctx, repo, j.checkpoint.Patch, account)
-	switch {
-	case publish.Refused(err):
-		account.Reason = fmt.Sprintf("GitHub refused the %s patch, which is kept in the incident's report. "+
-			"Check the token's permissions and the branch rules.\n%s", account.Outcome, j.publicCause(err))
-		account.Outcome = incident.Error
-		return "", nil
-	case err != nil:
-		return "", err
-	}
-	account.AddTime(incident.StagePublish, time.Since(start))
-	j.journal.stage(incident.StagePublish, "Pull request: "+address)
-	return address, nil
 }
 
 func (j *job) finish(ctx context.Context, repo *workspace.Repo, pullRequest string) error {

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,14 +16,14 @@ import (
 	"github.com/fixpoint-agent/fixpoint/pkg/github"
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
 	"github.com/fixpoint-agent/fixpoint/pkg/redact"
-	"github.com/fixpoint-agent/fixpoint/pkg/text"
+	"github.com/fixpoint-agent/fixpoint/worker/convention"
+	"github.com/fixpoint-agent/fixpoint/worker/project"
 	"github.com/fixpoint-agent/fixpoint/worker/report"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
 
 const (
-	label          = "fixpoint"
-	maxTitleLength = 72
+	unverifiedPrefix = "Unverified: "
 	// retryWindow outlasts the minute that GitHub asks for after a secondary rate limit.
 	retryWindow = 2 * time.Minute
 )
@@ -32,6 +32,8 @@ const (
 type Publisher struct {
 	Access   github.Access
 	Incident incident.Incident
+	// Options has its Base filled in.
+	Options  project.PullRequest
 	Redactor redact.Redactor
 	// Renew is called before each write. GitHub knows no fencing, so this is what stops a worker
 	// that has lost its lease.
@@ -46,10 +48,12 @@ func Refused(err error) bool {
 
 // Publish pushes the incident's own branch, and returns the address of its pull request.
 func (p Publisher) Publish(ctx context.Context, repo *workspace.Repo, patch workspace.Patch, account *report.Report) (string, error) {
-	rationale := account.Offered().Rationale
-	title := github.Plain(text.Line(cmp.Or(strings.TrimSpace(rationale.Title), "Fix: "+p.Incident.Title), maxTitleLength))
-	message := fmt.Sprintf("%s\n\n%s\n\nFixpoint-Incident: %s\n", title, github.Plain(text.Clip(rationale.RootCause, 2000)), p.Incident.ID)
-	commit, err := repo.Commit(ctx, patch, message, account.EndedAt)
+	if p.branch() == p.Options.Base || p.branch() == p.Incident.Repository.DefaultBranch {
+		return "", &workspace.PushRefusedError{Reason: "pull_request.branch names " + p.branch() + ", and Fixpoint never pushes to a base branch"}
+	}
+	rationale, conventions := account.Offered().Rationale, convention.Read(ctx, repo)
+	title := p.title(rationale, conventions)
+	commit, err := repo.Commit(ctx, patch, p.commitMessage(title, rationale), account.EndedAt)
 	if err != nil {
 		return "", err
 	}
@@ -65,11 +69,11 @@ func (p Publisher) Publish(ctx context.Context, repo *workspace.Repo, patch work
 		return "", err
 	}
 	request := gogithub.NewPullRequest{
-		Title: &title, Body: new(p.Redactor.String(account.PullRequest(p.issueNumber(), ""))),
-		Head: new(p.branch()), Base: &p.Incident.BaseRef, Draft: new(account.Outcome != incident.Verified),
+		Title: &title, Body: new(p.Redactor.String(account.PullRequest(p.issueNumber(), conventions.Template))),
+		Head: new(p.branch()), Base: new(p.Options.Base), Draft: new(account.Outcome != incident.Verified),
 	}
 	pull, err := backoff.Retry(ctx, func() (*gogithub.PullRequest, error) {
-		pull, err := p.ensurePullRequest(ctx, client, request)
+		pull, err := p.ensurePullRequest(ctx, client, request, commit)
 		if lifted := github.LimitedUntil(err, time.Now(), github.UnstatedLimit); !lifted.IsZero() {
 			return nil, errors.Join(err, &backoff.RetryAfterError{Duration: max(time.Second, time.Until(lifted))})
 		} else if github.Refused(err) {
@@ -84,24 +88,8 @@ func (p Publisher) Publish(ctx context.Context, repo *workspace.Repo, patch work
 	return pull.GetHTMLURL(), nil
 }
 
-// branch is the same for every worker and run of the incident.
-func (p Publisher) branch() string {
-	id := p.Incident.ID
-	if number := p.issueNumber(); number > 0 {
-		return fmt.Sprintf("fixpoint/issue-%d-%s", number, id[max(0, len(id)-6):])
-	}
-	return "fixpoint/" + id
-}
-
-func (p Publisher) issueNumber() int {
-	if p.Incident.Issue == nil {
-		return 0
-	}
-	return p.Incident.Issue.Number
-}
-
 // ensurePullRequest looks before it creates, because the reply to an earlier request may have been lost.
-func (p Publisher) ensurePullRequest(ctx context.Context, client *gogithub.Client, request gogithub.NewPullRequest) (*gogithub.PullRequest, error) {
+func (p Publisher) ensurePullRequest(ctx context.Context, client *gogithub.Client, request gogithub.NewPullRequest, commit string) (*gogithub.PullRequest, error) {
 	owner, name := p.Incident.Repository.Owner, p.Incident.Repository.Name
 	existing, _, err := client.PullRequests.List(ctx, owner, name, &gogithub.PullRequestListOptions{Head: owner + ":" + p.branch(), State: "all"})
 	if err != nil {
@@ -110,6 +98,10 @@ func (p Publisher) ensurePullRequest(ctx context.Context, client *gogithub.Clien
 	if err := p.Renew(ctx); err != nil {
 		return nil, backoff.Permanent(err)
 	}
+	// A closed pull request of another commit is from an earlier use of the branch's name.
+	existing = slices.DeleteFunc(existing, func(pull *gogithub.PullRequest) bool {
+		return pull.GetState() != "open" && pull.GetHead().GetSHA() != commit
+	})
 	if len(existing) > 0 {
 		if existing[0].GetBody() == request.GetBody() {
 			return existing[0], nil
@@ -129,14 +121,14 @@ func (p Publisher) ensurePullRequest(ctx context.Context, client *gogithub.Clien
 	case strings.Contains(reason, "already exists"):
 		return nil, errors.New("another worker has just opened the pull request")
 	case request.GetDraft() && strings.Contains(reason, "draft"):
-		return p.ensurePullRequest(ctx, client, withoutDraft(request))
+		return p.ensurePullRequest(ctx, client, withoutDraft(request), commit)
 	}
 	return nil, err
 }
 
 // withoutDraft says in the title what the draft's state would have said.
 func withoutDraft(request gogithub.NewPullRequest) gogithub.NewPullRequest {
-	request.Draft, request.Title = new(false), new("Unverified: "+request.GetTitle())
+	request.Draft, request.Title = new(false), new(unverifiedPrefix+request.GetTitle())
 	return request
 }
 
@@ -146,8 +138,18 @@ func (p Publisher) decorate(ctx context.Context, client *gogithub.Client, number
 	if p.Renew(ctx) != nil {
 		return
 	}
-	_, _, _ = client.Issues.AddLabelsToIssue(ctx, owner, name, number, []string{label})
-	if p.Incident.RequestedBy != "" {
-		_, _, _ = client.PullRequests.RequestReviewers(ctx, owner, name, number, gogithub.ReviewersRequest{Reviewers: []string{p.Incident.RequestedBy}})
+	if labels := *cmp.Or(p.Options.Labels, &[]string{"fixpoint"}); len(labels) > 0 {
+		_, _, _ = client.Issues.AddLabelsToIssue(ctx, owner, name, number, labels)
+	}
+	var request gogithub.ReviewersRequest
+	for _, reviewer := range *cmp.Or(p.Options.Reviewers, &[]string{p.Incident.RequestedBy}) {
+		if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
+			request.TeamReviewers = append(request.TeamReviewers, team)
+		} else if reviewer != "" {
+			request.Reviewers = append(request.Reviewers, strings.TrimPrefix(reviewer, "@"))
+		}
+	}
+	if len(request.Reviewers)+len(request.TeamReviewers) > 0 {
+		_, _, _ = client.PullRequests.RequestReviewers(ctx, owner, name, number, request)
 	}
 }
