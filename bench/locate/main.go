@@ -13,7 +13,6 @@ func main() {
 	var commands struct {
 		Dump dumpCommand `cmd:"" help:"Measure every signal for every issue, and save them."`
 		Fit  fitCommand  `cmd:"" help:"Print the accuracy, cross-validated by repository, and fit the weights."`
-		Read readCommand `cmd:"" help:"Print the failure in a log, to time the reader by itself."`
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()

@@ -7,7 +7,7 @@ import (
 )
 
 // penalty pulls the weights towards zero.
-const penalty = 1.0
+const penalty = 2.0
 
 func (e example) scores(weights []float64) []float64 {
 	scores := make([]float64, len(e.Values))

@@ -45,9 +45,9 @@ class Bench:
         git(work, "clone", "--quiet", "--shared", "--no-checkout", options.repository.resolve(), self.checkout)
         git(self.checkout, "checkout", "--quiet", "--detach", options.commit)
 
-    def fixpoint(self, name, folder, *args):
+    def fixpoint(self, name, folder, *args, issue=None):
         env = {**os.environ, "FIXPOINT_DATA_DIR": str(self.data)}
-        measure(name, self.options.fixpoint, "locate", folder, "--issue", self.issue, *args, env=env)
+        measure(name, self.options.fixpoint, "locate", folder, "--issue", issue or self.issue, *args, env=env)
 
     def aider(self, name):
         measure(name, sys.executable, Path(__file__).with_name("aider_map.py"), self.checkout, self.issue)
@@ -59,16 +59,12 @@ class Bench:
     def side_by_side(self):
         self.forget()
         self.aider("Aider, cold")
-        self.fixpoint("Fixpoint, cold", self.checkout, "--rev", "HEAD")
+        self.fixpoint("Fixpoint, cold", self.checkout)
         with (self.checkout / self.options.change).open("a") as file:
             file.write(f"\nCHANGED = {time.time_ns()}\n")
-        self.aider("Aider, one file changed")
-        (self.checkout / ".git/info/exclude").write_text(".aider*\n")
-        self.fixpoint("Fixpoint, one file changed, uncommitted", self.checkout)
-        with (self.checkout / self.options.change).open("a") as file:
-            file.write("COMMITTED = True\n")
         git(self.checkout, "commit", "--quiet", "--all", "--message", "Change one file")
-        self.fixpoint("Fixpoint, one file changed, committed", self.checkout, "--rev", "HEAD")
+        self.aider("Aider, one file changed")
+        self.fixpoint("Fixpoint, one file changed", self.checkout)
         self.fixpoint("Fixpoint, 100 commits earlier", self.checkout, "--rev", "HEAD~100")
 
     def scale(self, copies):
@@ -82,10 +78,14 @@ class Bench:
         git(folder, "init", "--quiet")
         git(folder, "add", "--all")
         git(folder, "commit", "--quiet", "--message", "Copy")
+        git(folder, "repack", "--quiet", "-a", "-d", "--window=0")
         self.forget()
-        self.fixpoint(f"Fixpoint, cold, {copies} x the Python files", folder, "--rev", "HEAD")
+        self.fixpoint(f"Fixpoint, cold, {copies} x the Python files", folder)
 
     def log(self, megabytes):
+        """Uses a repository of no files, so that the log is all there is to measure."""
+        git(self.work, "init", "--quiet", "small")
+        git(self.work / "small", "commit", "--quiet", "--allow-empty", "--message", "Start")
         lines = b"".join(
             b"2025-03-01T10:00:00.0000000Z tests/test_%d.py::test_case \x1b[32mPASSED\x1b[0m\r\n" % i
             if i % 10 == 0
@@ -96,7 +96,7 @@ class Bench:
             while log.tell() < megabytes << 20:
                 log.write(lines)
             log.write(b"KeyError: 'total'\r\n")
-        measure(f"Reading a log of {megabytes} MB", self.options.bench, "read", self.work / "ci.log")
+        self.fixpoint(f"Fixpoint, a log of {megabytes} MB", self.work / "small", issue=self.work / "ci.log")
 
 
 def main():
@@ -104,7 +104,6 @@ def main():
     parser.add_argument("repository", type=Path, help="a clone of django")
     parser.add_argument("commit")
     parser.add_argument("--fixpoint", required=True, help="the built cmd/fixpoint")
-    parser.add_argument("--bench", required=True, help="the built bench/locate")
     parser.add_argument("--change", default="django/db/models/query.py", help="the file to change")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
