@@ -40,10 +40,11 @@ type Publisher struct {
 	Renew func(context.Context) error
 }
 
-// Refused reports whether GitHub would turn the same publication down again.
+// Refused reports whether GitHub would turn the same publication down again. A token that has
+// expired is no such case: the next lease brings the current one.
 func Refused(err error) bool {
 	_, pushRefused := errors.AsType[*workspace.PushRefusedError](err)
-	return pushRefused || github.Refused(err)
+	return pushRefused || (github.Refused(err) && github.StatusCode(err) != http.StatusUnauthorized)
 }
 
 // Publish pushes the incident's own branch, and returns the address of its pull request.
@@ -146,7 +147,7 @@ func (p Publisher) decorate(ctx context.Context, client *gogithub.Client, number
 		if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
 			request.TeamReviewers = append(request.TeamReviewers, team)
 		} else if reviewer != "" {
-			request.Reviewers = append(request.Reviewers, strings.TrimPrefix(reviewer, "@"))
+			request.Reviewers = append(request.Reviewers, reviewer)
 		}
 	}
 	if len(request.Reviewers)+len(request.TeamReviewers) > 0 {
