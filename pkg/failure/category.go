@@ -27,12 +27,15 @@ var signs = []struct {
 	pattern  *regexp.Regexp
 }{
 	{Timeout, regexp.MustCompile(`test timed out|did not finish within|Timeout >|Maximum execution time`)},
-	{Environment, regexp.MustCompile(`(?i)connection ?refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|network is unreachable|` +
+	{Environment, regexp.MustCompile(`\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)\b|(?i)connection ?refused|network is unreachable|` +
 		`failure in name resolution|could not connect|could not resolve host|no such host|getaddrinfo|` +
 		`read-only file system|no space left|ran out of memory|: (command )?not found\n|No module named pytest`)},
+	// An assertion's own words may name any other kind.
+	{Assertion, regexp.MustCompile(`\A(E +)?AssertionError\b|\AE +(assert |Failed: DID NOT RAISE)`)},
 	{Syntax, regexp.MustCompile(`(?m)(Indentation|Tab|Parse)Error|Parse error|syntax error|SyntaxError: (?:[^T]|T[^h])|\.go:\d+:\d+: expected`)},
 	{Import, regexp.MustCompile(`ImportError|ModuleNotFoundError|Cannot find (module|package)|does not provide an export|` +
 		`no required module provides|is not in std|imported and not used|import cycle|Failed opening required`)},
+	{Type, regexp.MustCompile(`'NoneType' object|Call to a member function`)},
 	{UndefinedSymbol, regexp.MustCompile(`NameError|ReferenceError|AttributeError|is not a (function|constructor)|\bundefined: |` +
 		`undefined \(type|Call to undefined|Undefined (variable|constant|property)|Class "\S+" not found`)},
 	{MissingKey, regexp.MustCompile(`KeyError|IndexError|Undefined (array key|index|offset)|index out of range|no such column`)},
@@ -40,8 +43,14 @@ var signs = []struct {
 	{Assertion, regexp.MustCompile(`(?i)assert|\bexpected\b|\bwant\b|\bgot\b|DID NOT RAISE|_test\.go:\d+: `)},
 }
 
+// pytestVerdict matches the lines in which pytest says what happened. The rest quotes source code.
+var pytestVerdict = regexp.MustCompile(`(?m)^E {2,}.*`)
+
 // Categorize returns the kind of failure that a test's message shows.
 func Categorize(message string) Category {
+	if lines := pytestVerdict.FindAllString(message, -1); lines != nil {
+		message = strings.Join(lines, "\n")
+	}
 	for _, sign := range signs {
 		if sign.pattern.MatchString(message + "\n") {
 			return sign.category
