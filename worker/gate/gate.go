@@ -63,7 +63,7 @@ func (g Gate) Check(patch workspace.Patch) error {
 		return refusef("the patch would add more than the limit of %d KB", maxAddedBytes>>10)
 	}
 	for _, change := range patch {
-		if found := g.Redactor.Find(change.Path, change.Added()); len(found) > 0 {
+		if found := g.secrets(change); len(found) > 0 {
 			return refusef("a line added to %s looks like a secret (%s)", change.Path, found[0].Rule)
 		}
 		if strings.Contains(change.Added(), redact.Mask) && g.Redactor.String(change.Before) != change.Before {
@@ -71,6 +71,12 @@ func (g Gate) Check(patch workspace.Patch) error {
 		}
 	}
 	return nil
+}
+
+func (g Gate) secrets(change workspace.Change) []redact.Finding {
+	// gitleaks passes over lock files and the like, because their hashes set off its generic rule.
+	specific := slices.DeleteFunc(g.Redactor.Find("", change.Added()), func(f redact.Finding) bool { return f.Rule == "generic-api-key" })
+	return append(specific, g.Redactor.Find(change.Path, change.Added())...)
 }
 
 func (g Gate) blocked(name string) (why string) {
