@@ -21,6 +21,9 @@ const nodeCanary = `
 });
 `
 
+// notOnlyTests matches a Node file that sets its own exit code, or that is a helper of other files.
+var notOnlyTests = regexp.MustCompile(`(?m)process\.exit|\bexports\b|^export `)
+
 // Sabotage returns one of a test's files, changed so that the test or its file has to fail.
 // Where it sees no sure way to do that, it returns the content as it was.
 func (r *Runner) Sabotage(test Test, name, content string) string {
@@ -47,7 +50,7 @@ func (r *Runner) Sabotage(test Test, name, content string) string {
 	case ".php":
 		return begin(`\bfunction `+function+`\([^()]*\)[^{;]*\{`, `\PHPUnit\Framework\Assert::assertSame(1, 2);`)
 	}
-	if strings.Contains(content, "process.exit") {
+	if notOnlyTests.MatchString(content) {
 		return content
 	}
 	return content + nodeCanary

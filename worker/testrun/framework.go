@@ -71,7 +71,14 @@ func phpunitArguments(args []word, report string, keys []string) string {
 	if len(keys) > 0 && !strings.Contains(join(args), "--filter") {
 		options += "--filter " + text.ShellWord("/"+alternatives(keys)+"/") + " "
 	}
-	return options + join(without(args, "--log-junit"))
+	return options + join(neverStopping(without(args, "--log-junit")))
+}
+
+// neverStopping drops the options that end a run at its first failure, and so hide the other tests.
+func neverStopping(args []word) []word {
+	return slices.DeleteFunc(slices.Clone(args), func(w word) bool {
+		return strings.HasPrefix(w.value, "--stop-on-") || strings.TrimLeft(w.value, "-") == "failfast"
+	})
 }
 
 func goHead(words []word) int {
@@ -87,7 +94,7 @@ func goArguments(args []word, report string, keys []string) string {
 	if len(keys) > 0 {
 		options += "-run " + text.ShellWord("^("+alternatives(keys)+")$") + " "
 	}
-	return options + join(args) + " >" + report
+	return options + join(neverStopping(args)) + " >" + report
 }
 
 var goTestFunction = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)

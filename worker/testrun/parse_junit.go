@@ -70,5 +70,9 @@ func parsePHPUnit(report []byte) []Test {
 			method, _, _ := strings.Cut(result.Name, " ")
 			test.Scope, test.Key = class+"::", class+"::"+method
 		}
+		// The message begins with the test's own name.
+		if first, rest, _ := strings.Cut(test.Message, "\n"); strings.Contains(first, test.Key) {
+			test.Message = rest
+		}
 	})
 }

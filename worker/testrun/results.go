@@ -53,6 +53,9 @@ func (t Test) NamedBy(name string) bool {
 		return false
 	}
 	container, found := strings.CutSuffix(name, "::"+t.Name)
+	if method, _, isRow := strings.Cut(t.Name, " with data set "); isRow && !found {
+		container, found = strings.CutSuffix(name, "::"+method)
+	}
 	return name == t.Name || (found && strings.Contains(container, strings.TrimSuffix(t.Scope, "::")))
 }
 

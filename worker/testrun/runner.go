@@ -67,16 +67,16 @@ func (r *Runner) Run(ctx context.Context, box *environment.Box, selection Select
 	}
 	results := &Results{}
 	for _, i := range slices.Sorted(maps.Keys(selection)) {
-		// A runner that is given a test file that this tree lacks may run none of the others.
-		keys := slices.DeleteFunc(slices.Clone(selection[i]), func(key string) bool {
-			name, isFile := strings.CutPrefix(key, sandbox.Workspace+"/")
-			return isFile && !box.Tree.Has(name)
-		})
-		if len(keys) == 0 && !selection.Whole(i) {
-			continue
-		}
-		if len(keys) > maxKeys || !r.suites[i].selects() {
-			keys = nil
+		var keys []string
+		if !selection.Whole(i) && len(selection[i]) <= maxKeys && r.suites[i].selects() {
+			// A runner that is given a test file that this tree lacks may run none of the others.
+			keys = slices.DeleteFunc(slices.Clone(selection[i]), func(key string) bool {
+				name, isFile := strings.CutPrefix(key, sandbox.Workspace+"/")
+				return isFile && !box.Tree.Has(name)
+			})
+			if len(keys) == 0 {
+				continue
+			}
 		}
 		tests, ran, err := r.runSuite(ctx, box, r.suites[i], keys)
 		if err != nil {

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"regexp"
 	"slices"
 )
 
@@ -70,8 +71,11 @@ func (r *Runner) AddFile(selection Selection, name, content string) {
 	}
 }
 
-// selects reports whether a suite can run some of its tests. Node is handed files in place of its
-// own arguments, so two calls of it would both run them.
+var compiles = regexp.MustCompile(`\btsc\b|\s["']?(\./)?(dist|build|out)\b`)
+
+// selects reports whether a suite can run some of its tests. Node is handed files in place of its own
+// arguments, so two calls of it would both run them, and compiled tests are not the files that were edited.
 func (s suite) selects() bool {
-	return len(slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return c.framework != nodeTest })) < 2
+	calls := len(slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return c.framework != nodeTest }))
+	return calls == 0 || (calls == 1 && !compiles.MatchString(s.script))
 }
