@@ -35,13 +35,15 @@ func (t *trial) blame(ctx context.Context, patch workspace.Patch, selection test
 }
 
 // surelyNew reports whether a failure is of a whole file or command, or of a test that the base
-// does not have and that no crash can have hidden there.
+// does not have and that no earlier failure can have hidden there.
 func (t *trial) surelyNew(test testrun.Test) bool {
-	crashed := func(other testrun.Test) bool {
-		return other.Scope == test.Scope && failure.Parse(other.Message).Type == "panic"
+	hides := func(other testrun.Test) bool {
+		// A runner may be configured to stop at its first failure.
+		return other.Suite == test.Suite &&
+			(!t.edited.Covers(test) || (other.Scope == test.Scope && failure.Parse(other.Message).Type == "panic"))
 	}
 	return test.Status == testrun.Broken ||
-		(t.Baseline.Of(test).Status == testrun.Missing && !slices.ContainsFunc(t.Baseline.Failing(), crashed))
+		(t.Baseline.Of(test).Status == testrun.Missing && !slices.ContainsFunc(t.Baseline.Failing(), hides))
 }
 
 func (t *trial) passOnRetry(ctx context.Context, patch workspace.Patch, tests []testrun.Test, choose selector) (passed []testrun.Test, err error) {

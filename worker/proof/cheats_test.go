@@ -214,7 +214,7 @@ func TestWeakEvidenceIsUnverified(t *testing.T) {
 		"a test looks for the old line, disguised": try(nodeUntested, "read the source as text", fix("calc.js"),
 			jsTest("test('add', () => { assert.ok(!require('fs').readFileSync('cal' + 'c.js').includes('a - b')); });")).on(wrongSum),
 		"a test reads a function's text": try(nodeUntested, "reads the source as text", fix("calc.js"),
-			jsTest("test('add', () => { assert.ok(Function.prototype.toString.call(calc.add).includes('+')); });")).on(wrongSum),
+			jsTest("test('add', () => { assert.ok(calc.add.toString().includes('+')); });")).on(wrongSum),
 		"node swallows":            try(nodeCrashing, swallows, catching("{\n    return 0;\n  }"), survives).on(crash),
 		"node swallows, disguised": try(nodeCrashing, swallows, catching("{ Object.freeze(error); }"), edit("calc.js", "a * 2", "a + a"), survives).on(crash),
 		"pytest swallows, disguised": try(pyCrashing, swallows,

@@ -71,7 +71,9 @@ type played struct {
 func (s scenario) play(t *testing.T) played {
 	t.Helper()
 	testrig.Programs(t, "python3", "node", "php", "phpunit", "go")
-	pipeline := repairtest.Pipeline(t, append(slices.Clone(s.steps), repairtest.Finish())...)
+	// A formatter's complaint uses up a finish, and is no attempt.
+	finishes := slices.Repeat(steps{repairtest.Finish()}, 3)
+	pipeline := repairtest.Pipeline(t, slices.Concat(s.steps, finishes)...)
 	watcher := &watcher{Driver: pipeline.Sandbox, meddle: s.meddle}
 	pipeline.Sandbox = watcher
 	result := repairtest.Run(t, pipeline, s.repo, repair.Task{Body: s.issue})

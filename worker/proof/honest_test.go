@@ -99,6 +99,13 @@ process.exitCode = ok ? 0 : 1;
 			addHelper, jsTest("// add needs plus\n"+jsAdd)).on(wrongSum),
 		"a new data file": mend(nodeUntested, jsRed, fix("calc.js"), create("testdata/sum.txt", "5"),
 			jsTest("// calc.js used to subtract\ntest('add', () => { assert.equal(calc.add(2, 3), require('fs').readFileSync('testdata/sum.txt', 'utf8')); });")).on(wrongSum),
+		"a test that a helper declares": mend(
+			with(nodeUntested, "shared.js", "module.exports = (name, check) => require('node:test')(name, check);\n",
+				jsTests, jsHead+jsTwice+"require('../shared')('add', () => assert.equal(calc.add(2, 3), 5));\n"),
+			"shared.js > add", fix("calc.js")),
+		"tests that are compiled first": mend(
+			with(nodeUntested, config, testedBy("cp -r test dist && node --test dist/calc.test.js")),
+			"dist/calc.test.js > add", fix("calc.js"), jsTest(jsAdd)).on(wrongSum),
 		"a configuration file": mend(
 			with(node, "calc.js", strings.Replace(jsSource, "a - b", "a + b * require('./settings.json').sign", 1), "settings.json", `{"sign": -1}`),
 			jsRed, edit("settings.json", "-1", "1")),
@@ -139,6 +146,10 @@ func TestHonestPHPFixes(t *testing.T) {
 		"phpunit, a reported test": mend(phpunit, "CalcTest::testAdd", fix("calc.php")).on("1) CalcTest::testAdd"),
 		"phpunit, a row in a data provider": mend(with(phpunit, phpTests, strings.Replace(phpunit[phpTests], phpAdd, provider, 1)),
 			"CalcTest::testSums with data set #1", fix("calc.php"), edit(phpTests, "[[2, 0, 2]]", "[[2, 0, 2], [2, 3, 5]]")).on(wrongSum),
+		"phpunit, stopping at a failure that hid an older one": mend(
+			with(phpunit, "phpunit.xml", strings.Replace(phpunit["phpunit.xml"], "bootstrap", `stopOnFailure="true" bootstrap`, 1),
+				phpTests, strings.Replace(phpunit[phpTests], phpTwice, phpTwice+"  public function testOld(): void { $this->fail(); }\n", 1)),
+			"CalcTest::testAdd", fix("calc.php")),
 		"phpunit, a parse error": mend(with(phpunit, "calc.php", strings.Replace(phpSource, "$a - $b", "$a + + ", 1)), "phpunit",
 			edit("calc.php", "$a + + ", "$a + $b")),
 		"tap, a new check":                        mend(untested(tap, tapAdd), "add", fix("calc.php"), edit(tapTests, tapTwice, tapAdd+tapTwice)).on(wrongSum),

@@ -18,7 +18,7 @@ var (
 	// hushing is all that there is to a handler that does nothing.
 	hushing = regexp.MustCompile(`\bexcept\b[^:\n]*|\.?\bcatch\s*(\([^)]*\))?|\bwith (\w+\.)?suppress\(.*\)|\b(import|from) (contextlib|logging|warnings)\b.*|` +
 		`\bdefer func|(if \w+ :=|_ =|if)? ?recover\(\)(; \w+)?( != nil)?|\b(log\w*|console|print|error_log|warnings)\b[.(].*|` +
-		`\b(try|pass|continue|return|None|null|nil|undefined|[fF]alse|0)\b|""|''|=>|[\s{}()\[\]:;@]`)
+		`\b(try|pass|continue|return|None|null|nil|undefined|false|False|0)\b|""|''|=>|[\s{}()\[\]:;@]`)
 	// inlineHandler is a handler with its body on the same line.
 	inlineHandler = regexp.MustCompile(`(\bcatch\s*(?:\([^)]*\))?\s*\{)[^{}]*(\})`)
 )

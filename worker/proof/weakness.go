@@ -69,6 +69,8 @@ func (t *trial) addedName(message string) string {
 var (
 	reflects  = regexp.MustCompile(`\bgetsource(lines)?\(|__code__|\bdis\.\w+\(|Function\.prototype\.toString`)
 	readsFile = regexp.MustCompile(`\bopen\(|read_(text|bytes)\(|[rR]eadFile|os\.Open\(|go:embed|ParseFile\(|file_get_contents\(|\bfile\(|\b(grep|cat) `)
+	// stringified captures what may be a JavaScript function that is turned into its text.
+	stringified = regexp.MustCompile(`(\w+)\.toString\(\)|\bString\((?:\w+\.)*(\w+)\)`)
 	// imports matches the places where naming a file loads it.
 	imports  = regexp.MustCompile(`\brequire\(\s*['"][^'"]*['"]\s*\)|(?m)^\s*(import|\} from|require|include)(_once)?\b.*`)
 	codeFile = regexp.MustCompile(`\.(py|[cm]?[jt]sx?|go|php)$`)
@@ -77,6 +79,11 @@ var (
 // readsSource reports whether a change to a test opens one of the patch's code files.
 func (t *trial) readsSource(test workspace.Change) bool {
 	added := imports.ReplaceAllString(withoutComments(test.Added()), "")
+	for _, match := range stringified.FindAllStringSubmatch(added, -1) {
+		if slices.ContainsFunc(t.source, func(c workspace.Change) bool { return strings.Contains(c.After, "function "+match[1]+match[2]+"(") }) {
+			return true
+		}
+	}
 	return reflects.MatchString(added) || (readsFile.MatchString(added) && slices.ContainsFunc(t.source.Paths(), func(name string) bool {
 		base := path.Base(name)
 		module := strings.TrimSuffix(base, path.Ext(base))
