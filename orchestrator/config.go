@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fixpoint-agent/fixpoint/orchestrator/lifecycle"
 	"github.com/fixpoint-agent/fixpoint/pkg/github"
 	"github.com/fixpoint-agent/fixpoint/pkg/queue"
 	"github.com/fixpoint-agent/fixpoint/pkg/redact"
@@ -18,6 +19,16 @@ const (
 	DefaultLabel      = "assign to agent"
 	DefaultLease      = 30 * time.Second
 	DefaultRetryDelay = 5 * time.Second
+)
+
+// Quota is what one repository may spend in a day.
+type Quota = lifecycle.Quota
+
+// What a Quota's zero values stand for, so that there is a cap even with no price known.
+const (
+	DefaultDailySteps  = 2000
+	DefaultDailyTokens = 20_000_000
+	DefaultDailyTime   = 24 * time.Hour
 )
 
 const minLease = 100 * time.Millisecond
@@ -37,6 +48,7 @@ type Config struct {
 	Lease time.Duration
 	// RetryDelay is the first wait before a failed run or GitHub call is tried again. It doubles.
 	RetryDelay time.Duration
+	Daily      Quota
 	Version    string
 	Logger     *slog.Logger
 	// Redactor is also given the secrets above.
@@ -47,6 +59,9 @@ func (c Config) withDefaults() Config {
 	c.Label = cmp.Or(strings.TrimSpace(c.Label), DefaultLabel)
 	c.Lease = cmp.Or(c.Lease, DefaultLease)
 	c.RetryDelay = cmp.Or(c.RetryDelay, DefaultRetryDelay)
+	c.Daily.Steps = cmp.Or(c.Daily.Steps, DefaultDailySteps)
+	c.Daily.Tokens = cmp.Or(c.Daily.Tokens, DefaultDailyTokens)
+	c.Daily.Time = cmp.Or(c.Daily.Time, DefaultDailyTime)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.Redactor = c.Redactor.With(c.GitHub.Token, c.WebhookSecret, c.AdminToken, c.WorkerToken)
 	return c

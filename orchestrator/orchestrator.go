@@ -48,7 +48,7 @@ func Open(ctx context.Context, config Config) (*Orchestrator, error) {
 	notifier := notify.New(notify.Config{Store: db, GitHub: client, Pacer: pacer, Claim: config.Lease, Poll: poll, Log: log})
 	incidents := lifecycle.New(lifecycle.Config{
 		Store: db, Queue: config.Queue, Lease: config.Lease, RetryDelay: config.RetryDelay, Poll: poll,
-		Now: store.Now, Redactor: config.Redactor, Log: log, StatusChanged: notifier.Wake,
+		Daily: config.Daily, Now: store.Now, Redactor: config.Redactor, Log: log, StatusChanged: notifier.Wake,
 	})
 	triggers := intake.New(intake.Config{
 		Store: db, Incidents: incidents, GitHub: client, Pacer: pacer, Poll: poll,

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fixpoint-agent/fixpoint/pkg/incident"
 	"github.com/fixpoint-agent/fixpoint/pkg/workerapi"
 	"github.com/fixpoint-agent/fixpoint/worker/project"
 	"github.com/fixpoint-agent/fixpoint/worker/repair"
@@ -41,10 +42,22 @@ func (w *Worker) newJob(lease workerapi.Lease) *job {
 	for _, run := range lease.Incident.Runs[:len(lease.Incident.Runs)-1] {
 		pipeline.Budget.Spent = pipeline.Budget.Spent.Plus(run.Spend)
 	}
+	pipeline.Budget.Reserve = dailyQuota(w.API, lease)
 	return &job{
 		api: w.API, lease: lease, pipeline: pipeline, journal: newJournal(w.API, lease), checkpoint: &repair.Checkpoint{},
 		task: repair.Task{Title: lease.Incident.Title, Body: lease.Incident.Body},
 		log:  w.Logger.With("incident", lease.Incident.ID, "fence", lease.Fence),
+	}
+}
+
+// dailyQuota asks the orchestrator, before each call to the model, for the repository's share.
+func dailyQuota(api *workerapi.Client, lease workerapi.Lease) func(context.Context, incident.Spend) (string, error) {
+	since := time.Now()
+	return func(ctx context.Context, most incident.Spend) (string, error) {
+		request := workerapi.ReserveRequest{Fence: lease.Fence, Most: most, Worked: time.Since(since)}
+		since = time.Now()
+		reservation, err := api.Reserve(ctx, lease.Incident.ID, request)
+		return reservation.Refusal, err
 	}
 }
 

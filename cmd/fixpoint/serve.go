@@ -21,6 +21,12 @@ type serveCommand struct {
 	Workers int           `env:"FIXPOINT_WORKERS" default:"2" help:"Workers in this process; 0 for none."`
 	Label   string        `env:"FIXPOINT_LABEL" default:"assign to agent" help:"The label that starts a run, in any letter case."`
 	Lease   time.Duration `env:"FIXPOINT_LEASE" default:"30s" help:"How long a worker may be silent before its run passes to another."`
+
+	DailySteps  int           `group:"Quota" name:"daily-max-steps" env:"FIXPOINT_DAILY_MAX_STEPS" default:"2000" help:"Model calls for one repository in a day, across all workers."`
+	DailyTokens int           `group:"Quota" name:"daily-max-tokens" env:"FIXPOINT_DAILY_MAX_TOKENS" default:"20000000" help:"Input and output tokens for one repository in a day."`
+	DailyTime   time.Duration `group:"Quota" name:"daily-max-time" env:"FIXPOINT_DAILY_MAX_TIME" default:"24h" help:"Workers' time on one repository in a day."`
+	DailyCost   float64       `group:"Quota" name:"daily-max-cost" env:"FIXPOINT_DAILY_MAX_COST" placeholder:"AMOUNT" help:"Cost for one repository in a day. Needs the prices on every worker."`
+
 	config.GitHub
 	config.Repair
 }
@@ -48,6 +54,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 		DataDir: pipeline.DataDir, MongoURL: os.Getenv(config.MongoURL), Queue: queue, GitHub: access,
 		WebhookSecret: os.Getenv(config.WebhookSecret), AdminToken: adminToken, WorkerToken: workerToken,
 		Label: c.Label, Lease: c.Lease, Version: version(), Logger: logger, Redactor: pipeline.Redactor,
+		Daily: orchestrator.Quota{Steps: c.DailySteps, Tokens: c.DailyTokens, Time: c.DailyTime, Cost: c.DailyCost},
 	})
 	if err != nil {
 		return err
@@ -81,10 +88,14 @@ func (c serveCommand) check() (err error) {
 	if c.Workers < 0 {
 		return errors.New("FIXPOINT_WORKERS (--workers) must be 0 or more")
 	}
+	if !(c.DailyCost >= 0) {
+		return errors.New("FIXPOINT_DAILY_MAX_COST must be a number, and not negative")
+	}
 	if os.Getenv(config.WebhookSecret) != "" {
 		_, err = config.Require(config.GitHubToken, "give a token that may write the repository's contents, issues and pull requests")
 	}
-	return cmp.Or(err, config.AboveZero("FIXPOINT_LEASE", c.Lease))
+	return cmp.Or(err, config.AboveZero("FIXPOINT_LEASE", c.Lease), config.AboveZero("FIXPOINT_DAILY_MAX_STEPS", c.DailySteps),
+		config.AboveZero("FIXPOINT_DAILY_MAX_TOKENS", c.DailyTokens), config.AboveZero("FIXPOINT_DAILY_MAX_TIME", c.DailyTime))
 }
 
 // warn names the settings without which the server starts, and does less than one would expect.

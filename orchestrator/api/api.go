@@ -67,6 +67,7 @@ func New(config Config) http.Handler {
 	worker := router.Group(workerapi.PathPrefix+":id", s.requireWorker)
 	worker.POST(workerapi.ActionLease, s.lease)
 	worker.POST(workerapi.ActionRenew, workerCall(s.Incidents.Renew))
+	worker.POST(workerapi.ActionReserve, s.reserve)
 	worker.POST(workerapi.ActionSave, workerCall(s.Incidents.Save))
 	worker.POST(workerapi.ActionFinish, workerCall(s.Incidents.Finish))
 	worker.POST(workerapi.ActionRelease, workerCall(s.Incidents.Release))

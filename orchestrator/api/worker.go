@@ -40,6 +40,19 @@ func (s server) lease(c *gin.Context) {
 	c.JSON(http.StatusOK, lease)
 }
 
+func (s server) reserve(c *gin.Context) {
+	var request workerapi.ReserveRequest
+	if !decode(c, &request) {
+		return
+	}
+	reservation, err := s.Incidents.Reserve(c.Request.Context(), c.Param("id"), request)
+	if err != nil {
+		fail(c, err)
+		return
+	}
+	c.JSON(http.StatusOK, reservation)
+}
+
 // workerCall serves an action that is answered with no body.
 func workerCall[Request any](act func(context.Context, string, Request) error) gin.HandlerFunc {
 	return func(c *gin.Context) {

@@ -32,6 +32,7 @@ type Store interface {
 	store.Records
 	store.Index
 	store.Attachments
+	store.Ledgers
 }
 
 // Queue tells workers about an incident.
@@ -47,6 +48,7 @@ type Config struct {
 	Lease time.Duration
 	// RetryDelay is the wait after a run's first failure.
 	RetryDelay time.Duration
+	Daily      Quota
 	// Poll is how often the reconciler looks for what it was not told about.
 	Poll     time.Duration
 	Now      func() time.Time

@@ -37,7 +37,7 @@ func (m *Manager) Save(ctx context.Context, id string, request workerapi.SaveReq
 }
 
 func (m *Manager) save(ctx context.Context, id string, request workerapi.SaveRequest) error {
-	_, err := m.update(ctx, id, func(c *change) error {
+	record, err := m.update(ctx, id, func(c *change) error {
 		if err := checkFence(*c.Record, request.Fence); err != nil {
 			return err
 		}
@@ -60,7 +60,10 @@ func (m *Manager) save(ctx context.Context, id string, request workerapi.SaveReq
 		c.Deadline = c.now.Add(m.config.Lease)
 		return nil
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return m.settle(ctx, record, request)
 }
 
 func (c *change) addWorkerEvent(event incident.Event) {

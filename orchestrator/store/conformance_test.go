@@ -31,7 +31,7 @@ func TestConformance(t *testing.T) {
 	} {
 		for name, test := range map[string]func(*testing.T, store.Store){
 			"records": records, "swaps": swaps, "keys": keys, "checkpoints": checkpoints,
-			"index": index, "events": events, "reports": reports, "triggers": triggers,
+			"index": index, "events": events, "reports": reports, "triggers": triggers, "ledgers": ledgers,
 		} {
 			t.Run(kind+"/"+name, func(t *testing.T) {
 				t.Parallel()
@@ -205,4 +205,20 @@ func triggers(t *testing.T, s store.Store) {
 	require.NoError(t, s.UpdateTrigger(ctx, trigger))
 	_, err := s.Trigger(ctx, "t")
 	assert.ErrorIs(t, err, store.ErrNotFound, "an update does not bring it back")
+}
+
+func ledgers(t *testing.T, s store.Store) {
+	const repository = 1 << 40
+	is(t, store.Ledger{Repository: repository})(s.Ledger(t.Context(), repository))
+	ledger := store.Ledger{Repository: repository, Day: "2026-01-02", Spent: incident.Spend{Cost: 0.25}, Worked: time.Hour}
+	for _, holds := range []map[string]store.Hold{{"a": {Fence: 2, Events: 3, Most: incident.Spend{Steps: 1}}}, {}} {
+		ledger.Version, ledger.Holds = ledger.Version+1, holds
+		errs := make(chan error)
+		for range 4 {
+			go func() { errs <- s.SwapLedger(t.Context(), ledger) }()
+		}
+		assert.ElementsMatch(t, []error{nil, store.ErrStale, store.ErrStale, store.ErrStale}, []error{<-errs, <-errs, <-errs, <-errs})
+		is(t, ledger)(s.Ledger(t.Context(), repository))
+	}
+	is(t, store.Ledger{Repository: 7})(s.Ledger(t.Context(), 7))
 }

@@ -39,6 +39,7 @@ type Store interface {
 	Index
 	Attachments
 	Triggers
+	Ledgers
 	Ping(ctx context.Context) error
 	Close() error
 }

@@ -57,6 +57,13 @@ func (c *Client) Renew(ctx context.Context, id string, fence int64) error {
 	return c.call(ctx, id, ActionRenew, RenewRequest{Fence: fence}, nil)
 }
 
+// Reserve asks whether a call to the model may be made.
+func (c *Client) Reserve(ctx context.Context, id string, request ReserveRequest) (Reservation, error) {
+	var reservation Reservation
+	err := c.call(ctx, id, ActionReserve, request, &reservation)
+	return reservation, err
+}
+
 // Save stores events and a checkpoint.
 func (c *Client) Save(ctx context.Context, id string, request SaveRequest) error {
 	return c.call(ctx, id, ActionSave, request, nil)

@@ -16,10 +16,11 @@ import (
 // PathPrefix comes before the incident's id and the action.
 const PathPrefix = "/worker/incidents/"
 
-// The actions, each named for its request type. Only a lease is answered with a body.
+// The actions, each named for its request type. Only lease and reserve are answered with a body.
 const (
 	ActionLease   = "lease"
 	ActionRenew   = "renew"
+	ActionReserve = "reserve"
 	ActionSave    = "save"
 	ActionFinish  = "finish"
 	ActionRelease = "release"
@@ -49,6 +50,20 @@ type Lease struct {
 // RenewRequest extends a lease by its TTL.
 type RenewRequest struct {
 	Fence int64 `json:"fence"`
+}
+
+// ReserveRequest asks, before a call to the model, for a share of the repository's daily quota.
+type ReserveRequest struct {
+	Fence int64 `json:"fence"`
+	// Most is the most that the call can cost.
+	Most incident.Spend `json:"most"`
+	// Worked is the time since the lease's previous reservation, or since its start.
+	Worked time.Duration `json:"worked"`
+}
+
+// Reservation lets the call be made, unless it has a Refusal, which says why the run has to end.
+type Reservation struct {
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // SaveRequest stores timeline events, a checkpoint, or both.

@@ -28,8 +28,8 @@ const (
 
 // Store is a store.Store in MongoDB.
 type Store struct {
-	client                               *mongo.Client
-	incidents, events, reports, triggers *mongo.Collection
+	client                                        *mongo.Client
+	incidents, events, reports, triggers, ledgers *mongo.Collection
 }
 
 // Open connects to the database that the URL names, or else to "fixpoint", and prepares it.
@@ -59,6 +59,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		events:    db.Collection("events"),
 		reports:   db.Collection("reports"),
 		triggers:  db.Collection("triggers"),
+		ledgers:   db.Collection("ledgers"),
 	}
 	found, err := s.migrate(ctx, db)
 	if err != nil {

@@ -41,3 +41,9 @@ CREATE TABLE triggers (
     request  BLOB NOT NULL
 ) STRICT;
 CREATE INDEX triggers_check ON triggers (check_at);
+
+CREATE TABLE ledgers (
+    repository INTEGER PRIMARY KEY,
+    version    INTEGER NOT NULL,
+    ledger     BLOB NOT NULL
+) STRICT;

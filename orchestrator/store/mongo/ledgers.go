@@ -1,0 +1,30 @@
+package mongo
+
+import (
+	"context"
+	"errors"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/fixpoint-agent/fixpoint/orchestrator/store"
+)
+
+// Ledger implements store.Ledgers.
+func (s *Store) Ledger(ctx context.Context, repository int64) (store.Ledger, error) {
+	ledger, err := one[store.Ledger](ctx, s.ledgers, bson.M{"_id": repository}, options.FindOne())
+	if errors.Is(err, store.ErrNotFound) {
+		return store.Ledger{Repository: repository}, nil
+	}
+	return ledger, err
+}
+
+// SwapLedger implements store.Ledgers. With another version stored, the upsert clashes with it.
+func (s *Store) SwapLedger(ctx context.Context, ledger store.Ledger) error {
+	_, err := s.ledgers.ReplaceOne(ctx, bson.M{"_id": ledger.Repository, "version": ledger.Version - 1}, ledger, options.Replace().SetUpsert(true))
+	if mongo.IsDuplicateKeyError(err) {
+		return store.ErrStale
+	}
+	return err
+}
