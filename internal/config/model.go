@@ -24,8 +24,9 @@ type Model struct {
 	LLMTimeout  time.Duration `name:"llm-timeout" env:"LLM_TIMEOUT" default:"5m" help:"Limit for one request to the model."`
 	LLMRetryFor time.Duration `name:"llm-retry-for" env:"LLM_RETRY_FOR" default:"2m" help:"How long one call waits out throttling and server errors."`
 
-	ContextTokens int `name:"llm-context-tokens" env:"LLM_CONTEXT_TOKENS" placeholder:"N" help:"The size of the model's context. Needed for Ollama; other servers report an overflow."`
-	ReplyTokens   int `name:"llm-max-reply-tokens" env:"LLM_MAX_REPLY_TOKENS" default:"8192" help:"Limit for one reply, reasoning included."`
+	Temperature   *float64 `name:"llm-temperature" env:"LLM_TEMPERATURE" placeholder:"NUMBER" help:"Sampling temperature; by default the provider's, which for Ollama is 1."`
+	ContextTokens int      `name:"llm-context-tokens" env:"LLM_CONTEXT_TOKENS" placeholder:"N" help:"The size of the model's context. Needed for Ollama; other servers report an overflow."`
+	ReplyTokens   int      `name:"llm-max-reply-tokens" env:"LLM_MAX_REPLY_TOKENS" default:"8192" help:"Limit for one reply, reasoning included."`
 
 	MaxSteps  int           `env:"FIXPOINT_MAX_STEPS" default:"40" help:"Model calls for a whole incident."`
 	MaxTokens int           `env:"FIXPOINT_MAX_TOKENS" default:"1000000" help:"Input and output tokens for a whole incident."`
@@ -64,7 +65,7 @@ func (m Model) Open() (llm.Model, error) {
 func (m Model) Endpoint() (llm.Endpoint, error) {
 	endpoint := llm.Endpoint{
 		Provider: m.LLMProvider, BaseURL: m.LLMBaseURL, APIKey: os.Getenv(modelKey), KeySetting: modelKey, Model: m.LLMModel,
-		Effort: m.LLMEffort, Timeout: m.LLMTimeout, RetryFor: m.LLMRetryFor,
+		Effort: m.LLMEffort, Temperature: m.Temperature, Timeout: m.LLMTimeout, RetryFor: m.LLMRetryFor,
 	}
 	if m.LLMProvider != "" && !slices.Contains(llm.ProviderNames(), m.LLMProvider) {
 		return endpoint, fmt.Errorf("LLM_PROVIDER is %q: choose from %s", m.LLMProvider, strings.Join(llm.ProviderNames(), ", "))

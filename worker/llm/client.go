@@ -28,6 +28,8 @@ type Endpoint struct {
 	KeySetting string
 	// Effort is how hard a reasoning model thinks, in its provider's words. Empty leaves it to the provider.
 	Effort string
+	// Temperature is nil to leave it to the provider, as reasoning models demand.
+	Temperature *float64
 	// Timeout bounds one request, and RetryFor the waiting out of throttling and server errors.
 	Timeout, RetryFor time.Duration
 }
@@ -91,6 +93,10 @@ func (c *Client) retry(ctx context.Context, request Request) (Reply, error) {
 func (c *Client) ask(ctx context.Context, request Request) (Reply, error) {
 	for round := 0; ; round++ {
 		x := &exchange{Endpoint: c.endpoint, quirks: *c.quirks.Load(), http: c.http}
+		if x.Temperature != nil {
+			// All three APIs have this name for it, and go-openai would drop a zero.
+			x.add("temperature", *x.Temperature)
+		}
 		timed, cancel := context.WithTimeout(ctx, x.Timeout)
 		err := apis[x.api].send(x, timed, request)
 		timedOut := timed.Err() != nil

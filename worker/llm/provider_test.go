@@ -115,16 +115,17 @@ func TestNamesThatTheSDKRefusesAreSentAsTheyAre(t *testing.T) {
 	}
 }
 
-func TestEffortAndTheReplysLimitReachEachAPI(t *testing.T) {
+func TestTheSettingsReachEachAPI(t *testing.T) {
 	for provider, paths := range map[string][2]string{
 		"openai": {"reasoning.effort", "max_output_tokens"}, "anthropic": {"output_config.effort", "max_tokens"}, "gemini": {"reasoning_effort", "max_tokens"},
 	} {
 		s := inTurn(t, &answer{body: "{}"})
 		endpoint, limited := s.endpoint(provider), hello
-		endpoint.Effort, limited.MaxTokens = "low", 100_000
+		endpoint.Effort, endpoint.Temperature, limited.MaxTokens = "low", new(0.0), 100_000
 		_, err := llm.New(endpoint).Complete(t.Context(), limited)
 		require.NoError(t, err)
 		assert.Equal(t, "low", s.requests()[0].Get(paths[0]).Str, provider)
+		assert.Equal(t, "0", s.requests()[0].Get("temperature").Raw, provider)
 		assert.EqualValues(t, 100_000, s.requests()[0].Get(paths[1]).Int(), provider)
 	}
 }
