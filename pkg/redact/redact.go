@@ -88,3 +88,17 @@ func (r Redactor) Find(path, text string) []Finding {
 	}
 	return found
 }
+
+// Each masks many short texts in place, at the cost of one scan when they hold no secret.
+func (r Redactor) Each(texts ...*string) {
+	var all strings.Builder
+	for _, text := range texts {
+		all.WriteString(*text + "\n")
+	}
+	found := r.Find("", all.String())
+	for _, text := range texts {
+		if slices.ContainsFunc(found, func(f Finding) bool { return strings.Contains(*text, f.Secret) }) {
+			*text = r.String(*text)
+		}
+	}
+}

@@ -49,3 +49,9 @@ func TestLogsAreMasked(t *testing.T) {
 	logger.With("a", "plain words").Info("said plain words", "error", errors.New("bad plain words"), "n", 3)
 	assert.Contains(t, out.String(), `"level":"INFO","msg":"said [REDACTED]","a":"[REDACTED]","error":"bad [REDACTED]","n":3`)
 }
+
+func TestEachMasksOnlyTheTextsThatHoldASecret(t *testing.T) {
+	plain, secret := "test_login[guest]", "test_login[ghp_"+noise(36)+"]"
+	redact.New().Each(&plain, &secret)
+	assert.Equal(t, []string{"test_login[guest]", "test_login[[REDACTED]]"}, []string{plain, secret})
+}

@@ -14,7 +14,8 @@ import (
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
 
-// Files is patch.diff, report.md and repair.json. Diff is exact; the other two are redacted.
+// Files is patch.diff, report.md and repair.json. Only Diff is exact, and so may hold a secret
+// that the repository has committed.
 type Files struct {
 	Diff, Markdown string
 	JSON           []byte

@@ -1,7 +1,9 @@
 package repair_test
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -96,4 +98,14 @@ func TestTheConversationOpensWithASavedPackAndTheRepositorysGuide(t *testing.T) 
 	assert.Contains(t, result.Agent.Messages[1].Text, "Prefer POSIX.")
 	assert.Contains(t, string(result.JSON), `"source": "static"`)
 	assert.Contains(t, result.Report.Risk.Reasons, "outside the expected scope: calc.sh")
+}
+
+func TestASecretInATestsNameOrOutputIsNeverStored(t *testing.T) {
+	t.Parallel()
+	secret := "ghp_" + fmt.Sprintf("%x", sha256.Sum256([]byte("planted")))[:36]
+	files := with(calc, rt.Files{"tests/run.sh": strings.NewReplacer("test_add", "test_add["+secret+"]", "# expected", "# "+secret).Replace(calc["tests/run.sh"])})
+	result := run(t, files, repair.Task{}, incident.Verified, rt.Call("read_file", rt.Args{"path": "tests/run.sh"}), fixAdd, rt.Finish())
+	stored := fmt.Sprintf("%s %s %s %v", result.JSON, result.Markdown, result.Journal.Checkpoints, result.Journal.Events)
+	assert.Contains(t, stored, "test_add[[REDACTED]]")
+	assert.NotContains(t, stored, secret)
 }

@@ -167,8 +167,14 @@ func (r *Runner) withExit(tests []Test, s suite, ran sandbox.Result, crashed boo
 	return append(tests, command)
 }
 
-// tidy makes ids unique, and messages short and safe to store.
+// tidy makes ids unique, messages short, and both safe to store.
 func (r *Runner) tidy(tests []Test, suite int) []Test {
+	// A parametrised test has its inputs in its name.
+	var names []*string
+	for i := range tests {
+		names = append(names, &tests[i].ID, &tests[i].Name, &tests[i].Parent)
+	}
+	r.redactor.Each(names...)
 	seen := map[string]int{}
 	failures := 0
 	for i := range tests {
