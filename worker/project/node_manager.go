@@ -43,16 +43,12 @@ func nodeManagerOf(f folder) nodeManager {
 		if lock := pnpmLockVersion.FindStringSubmatch(f.read("pnpm-lock.yaml")); lock != nil {
 			version = cmp.Or(version, map[string]string{"5": "7", "6": "8"}[lock[1]])
 		}
-		// Left to itself, pnpm would put its store in the tree, and every sandbox would get a copy.
-		const store = depsPath + "/pnpm-store"
-		manager.setup = chain(tool+"pnpm@"+cmp.Or(version, "10"),
-			"pnpm install --store-dir "+store+choose("pnpm-lock.yaml", " --frozen-lockfile", " --no-lockfile"), "rm -rf "+store)
-		manager.env["pnpm_config_verify_deps_before_run"] = "false"
+		manager.setup = chain(tool+"pnpm@"+cmp.Or(version, "10"), "pnpm install"+choose("pnpm-lock.yaml", " --frozen-lockfile", " --no-lockfile"))
 	case strings.HasPrefix(version, "1.") || (version == "" && !strings.Contains(f.read("yarn.lock"), "\n__metadata:")):
 		manager.setup = chain(tool+"yarn@"+cmp.Or(version, "1"), "yarn install"+choose("yarn.lock", " --frozen-lockfile", " --no-lockfile"))
 	default:
 		manager.setup = chain(tool+"@yarnpkg/cli-dist@"+cmp.Or(version, "4"), "yarn install"+choose("yarn.lock", " --immutable", " --no-immutable"))
-		// Plug'n'Play would load packages from a cache in the home folder, which does not outlast set-up.
+		// Runners are called without Yarn, so they must be found in node_modules and not by Plug'n'Play.
 		maps.Copy(manager.env, map[string]string{"YARN_NODE_LINKER": "node-modules", "YARN_ENABLE_TELEMETRY": "0"})
 	}
 	return manager

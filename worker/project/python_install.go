@@ -28,7 +28,7 @@ func pythonInstall(f folder, needs []string) (steps []string, env map[string]str
 	switch {
 	case f.has("uv.lock") || len(uvMembers(f)) > 0 || (manifest.Tool.UV.Sources != nil && !f.has("poetry.lock")):
 		steps = []string{makeVenv, pipInstall + "uv", uvSync(f, manifest)}
-		env = map[string]string{"UV_PROJECT_ENVIRONMENT": pythonHome, "UV_NO_SYNC": "1", "UV_PYTHON_DOWNLOADS": "never"}
+		env = map[string]string{"UV_PROJECT_ENVIRONMENT": pythonHome, "UV_PYTHON_DOWNLOADS": "never"}
 	case f.has("poetry.lock") || manifest.Tool.Poetry.Dependencies != nil || manifest.Tool.Poetry.Group != nil:
 		steps, env = poetryInstall(f, manifest), map[string]string{"VIRTUAL_ENV": pythonHome}
 	default:

@@ -34,6 +34,11 @@ func (r *Runner) Sabotage(test Test, name, content string) string {
 		}
 		return sabotageScript(path.Ext(name), content)
 	}
+	for _, c := range r.suites[test.Suite].calls {
+		if c.framework.canary != nil && len(c.framework.keysIn(name, content)) > 0 && !strings.Contains(content, "node:test") {
+			return c.framework.canary(c.args, content)
+		}
+	}
 	function := regexp.QuoteMeta(test.Key[strings.LastIndexByte(test.Key, ':')+1:])
 	begin := func(opening, statement string) string {
 		return regexp.MustCompile(opening).ReplaceAllString(content, "${0}"+statement)
@@ -50,7 +55,7 @@ func (r *Runner) Sabotage(test Test, name, content string) string {
 	case ".php":
 		return begin(`\bfunction `+function+`\([^()]*\)[^{;]*\{`, `\PHPUnit\Framework\Assert::assertSame(1, 2);`)
 	}
-	if notOnlyTests.MatchString(content) {
+	if r.suites[test.Suite].countCalls(nodeTest) == 0 || notOnlyTests.MatchString(content) {
 		return content
 	}
 	return content + nodeCanary

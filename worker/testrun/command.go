@@ -1,7 +1,6 @@
 package testrun
 
 import (
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
@@ -44,15 +43,12 @@ type simpleCommand struct {
 	dir        string
 }
 
-const maxScriptDepth = 4
-
-// analyse finds the runners in a command. read returns a file of the base, so a patch to
-// package.json cannot change what is run.
-func analyse(step project.Step, read func(name string) string) suite {
+// analyse finds the runners in a command.
+func analyse(step project.Step, base source) suite {
 	s := suite{Step: step}
-	s.script = s.expand(step.Command, step.Dir, read, maxScriptDepth)
+	s.script = s.expand(step.Command, step.Dir, base, maxScriptDepth)
 	s.calls = findCalls(s.script)
-	s.noteHelpers(read)
+	s.noteHelpers(base.read)
 	return s
 }
 
@@ -61,62 +57,13 @@ func findCalls(script string) (calls []call) {
 		for _, f := range frameworks {
 			if n := f.headLength(command.words); n > 0 {
 				// With exec, nothing could note the runner's exit code.
-				head := command.assigns + strings.TrimPrefix(join(command.words[:n]), "exec ")
+				head := command.assigns + strings.TrimPrefix(f.head(command.words[:n]), "exec ")
 				calls = append(calls, call{f, command.start, command.end, head, command.words[n:]})
 				break
 			}
 		}
 	}
 	return calls
-}
-
-// expand writes out `npm test` and its like, and notes the scripts that it passes.
-func (s *suite) expand(script, dir string, read func(string) string, depth int) string {
-	for _, command := range slices.Backward(simpleCommands(script, dir)) {
-		s.noteScripts(command, read)
-		name, extra := packageScript(command.words)
-		if name == "" || depth == 0 {
-			continue
-		}
-		var manifest struct{ Scripts map[string]string }
-		_ = json.Unmarshal([]byte(strings.TrimPrefix(read(path.Join(command.dir, "package.json")), "\ufeff")), &manifest)
-		steps := []string{`export ` + command.assigns + `PATH="$PWD/node_modules/.bin:$PATH"`}
-		for _, stage := range []string{"pre" + name, name, "post" + name} {
-			s.packageScripts = append(s.packageScripts, path.Join(command.dir, "package.json#"+stage))
-			if body := manifest.Scripts[stage]; body != "" {
-				if stage == name {
-					body += " " + join(extra)
-				}
-				steps = append(steps, "(\n"+s.expand(body, command.dir, read, depth-1)+"\n)")
-			}
-		}
-		if written := "( " + strings.Join(steps, " && ") + " )"; len(findCalls(written)) > 0 {
-			script = script[:command.start] + written + script[command.end:]
-		}
-	}
-	return script
-}
-
-func packageScript(words []word) (name string, extra []word) {
-	words = slices.DeleteFunc(slices.Clone(words), func(w word) bool { return w.value == "-s" || w.value == "--silent" })
-	if len(words) < 2 || !slices.Contains([]string{"npm", "pnpm", "yarn"}, words[0].value) {
-		return "", nil
-	}
-	switch words[1].value {
-	case "test", "t":
-		name, extra = "test", words[2:]
-	case "run", "run-script":
-		if len(words) > 2 {
-			name, extra = words[2].value, words[3:]
-		}
-	}
-	switch {
-	case len(extra) == 0:
-		return name, nil
-	case extra[0].value == "--":
-		return name, extra[1:]
-	}
-	return "", nil // The rest are options of the package manager, which only it understands.
 }
 
 // simpleCommands lists a script's program calls in order. It lists none if the script does not parse.
@@ -148,6 +95,7 @@ func simpleCommands(script, dir string) (commands []simpleCommand) {
 // launchers run the command that follows them.
 var launchers = []string{
 	"env", "exec", "time", "timeout", "nice", "xvfb-run", "cross-env", "npx", "c8", "nyc", "php", "uv", "poetry", "pipenv", "coverage",
+	"pnpm", "yarn", "dotenv", "istanbul", "pdm",
 }
 
 // programAt returns how many words there are up to and including the program with the given name, or 0.

@@ -19,6 +19,17 @@ type framework struct {
 	// keysIn returns what selects the tests in a file, or nothing if it is not one of its test files.
 	keysIn func(name, content string) []string
 	parse  func(report []byte) []Test
+	// launch, if set, respells the words that name the runner.
+	launch func(head []word) string
+	// canary, if set, adds a failing test to a test file.
+	canary func(args []word, content string) string
+}
+
+func (f *framework) head(words []word) string {
+	if f.launch != nil {
+		return f.launch(words)
+	}
+	return join(words)
 }
 
 var frameworks = []*framework{
@@ -27,16 +38,16 @@ var frameworks = []*framework{
 		arguments:  pytestArguments, keysIn: keysByName(`^(test_.*|.*_test)\.py$`, path.Base), parse: parsePytest,
 	},
 	{headLength: goHead, arguments: goArguments, keysIn: goKeys, parse: parseGo},
-	nodeTest,
+	unittest, nodeTest, jest, vitest, mocha, pest,
 	{
 		headLength: func(words []word) int { return programAt(words, "phpunit", "phpunit.phar") },
-		arguments:  phpunitArguments, parse: parsePHPUnit,
-		keysIn: keysByName(`Test\.php$`, func(name string) string { return strings.TrimSuffix(path.Base(name), ".php") + "::" }),
+		arguments:  phpunitArguments, keysIn: phpKeys, parse: parsePHPUnit,
 	},
 }
 
 var (
 	nodeTest = &framework{headLength: nodeHead, arguments: nodeArguments, keysIn: nodeKeys, parse: parseNode}
+	phpKeys  = keysByName(`Test\.php$`, func(name string) string { return strings.TrimSuffix(path.Base(name), ".php") + "::" })
 	nodeKeys = keysByName(`^(.*[._-](test|spec)|test(-.*)?)\.[cm]?[jt]s$`, func(name string) string { return path.Join(sandbox.Workspace, name) })
 )
 
@@ -131,7 +142,7 @@ func nodeArguments(args []word, report string, keys []string) string {
 			kept = append(kept, arg)
 		}
 	}
-	line := "--test-reporter=" + nodeReporterPath + " --test-reporter-destination=" + report + " " + join(kept)
+	line := "--test-reporter=" + reportersPath + "/node.mjs --test-reporter-destination=" + report + " " + join(kept)
 	for _, file := range files {
 		line += " " + text.ShellWord(file)
 	}

@@ -2,21 +2,11 @@ package testrun
 
 import (
 	"bytes"
-	_ "embed"
 	"encoding/json"
 	"path"
 	"strings"
 
-	"github.com/fixpoint-agent/fixpoint/worker/environment"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
-)
-
-//go:embed reporter.mjs
-var nodeReporter []byte
-
-const (
-	nodeReporterFile = "reporter.mjs"
-	nodeReporterPath = environment.ScratchPath + "/" + nodeReporterFile
 )
 
 // records decodes each line that holds a JSON object.
@@ -30,32 +20,49 @@ func records[T any](report []byte) (all []T) {
 	return all
 }
 
-func parseNode(report []byte) (tests []Test) {
-	for _, record := range records[struct {
-		File, Message   string
-		Titles          []string
-		Passed, Skipped bool
-	}](report) {
-		file := strings.TrimPrefix(record.File, sandbox.Workspace+"/")
-		titles := append([]string{file}, record.Titles...)
-		test := Test{
-			ID: strings.Join(titles, " > "), Name: titles[len(titles)-1], Scope: record.File,
-			Status: Failed, Message: record.Message, ExitCodeOnly: len(record.Titles) == 0 && record.Passed,
+// specRecord is the result of a JavaScript test or, with no titles, of a whole file.
+type specRecord struct {
+	File, Message   string
+	Titles          []string
+	Passed, Skipped bool
+}
+
+func (r specRecord) test() Test {
+	titles := append([]string{strings.TrimPrefix(r.File, sandbox.Workspace+"/")}, r.Titles...)
+	test := Test{
+		ID: strings.Join(titles, " > "), Name: titles[len(titles)-1], Scope: r.File, Key: r.File,
+		Status: Failed, Message: r.Message, ExitCodeOnly: len(r.Titles) == 0 && r.Passed,
+	}
+	switch {
+	case r.Skipped:
+		test.Status = Skipped
+	case r.Passed:
+		test.Status = Passed
+	case len(r.Titles) == 0:
+		test.Status = Broken
+	}
+	return test
+}
+
+func parseSpecs(report []byte) (tests []Test) {
+	for _, record := range records[specRecord](report) {
+		if record.File == "" && len(record.Titles) == 0 {
+			record.Titles = []string{"a hook of the whole run"}
 		}
+		tests = append(tests, record.test())
+	}
+	return tests
+}
+
+func parseNode(report []byte) (tests []Test) {
+	for _, record := range records[specRecord](report) {
+		test := record.test()
 		if len(record.Titles) > 1 {
-			test.Parent = strings.Join(titles[:len(titles)-1], " > ")
+			test.Parent = strings.TrimSuffix(test.ID, " > "+test.Name)
 		}
 		// Node names the file that declares a test, and running a helper that does so would run nothing.
-		if len(nodeKeys(file, "")) > 0 {
-			test.Key = record.File
-		}
-		switch {
-		case record.Skipped:
-			test.Status = Skipped
-		case record.Passed:
-			test.Status = Passed
-		case len(record.Titles) == 0:
-			test.Status = Broken
+		if len(nodeKeys(record.File, "")) == 0 {
+			test.Key = ""
 		}
 		tests = append(tests, test)
 	}

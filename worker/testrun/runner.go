@@ -42,11 +42,15 @@ type Runner struct {
 // New returns a Runner for the given commands. timeout applies to each of them.
 func New(ctx context.Context, base project.Files, steps []project.Step, timeout time.Duration, redactor redact.Redactor) *Runner {
 	runner := &Runner{base: base, steps: steps, timeout: timeout, redactor: redactor}
-	for _, step := range steps {
-		runner.suites = append(runner.suites, analyse(step, func(name string) string {
+	files := source{
+		read: func(name string) string {
 			content, _ := base.ReadFile(ctx, name)
 			return content
-		}))
+		},
+		members: func(dir string) []project.Member { return project.Members(ctx, base, dir) },
+	}
+	for _, step := range steps {
+		runner.suites = append(runner.suites, analyse(step, files))
 	}
 	return runner
 }
@@ -60,9 +64,7 @@ func (r *Runner) Printed(suite int) bool { return len(r.suites[suite].calls) == 
 
 // Run runs the selected tests. An error means that the sandbox broke.
 func (r *Runner) Run(ctx context.Context, box *environment.Box, selection Selection) (*Results, error) {
-	// The sandbox may have left anything under that name.
-	_ = box.Scratch.RemoveAll(nodeReporterFile)
-	if err := box.Scratch.WriteFile(nodeReporterFile, nodeReporter, 0o644); err != nil {
+	if err := writeReporters(box.Scratch); err != nil {
 		return nil, err
 	}
 	results := &Results{}
@@ -146,7 +148,7 @@ func unexplained(failed bool, tests []Test, narrowed bool) bool {
 func (r *Runner) withExit(tests []Test, s suite, ran sandbox.Result, crashed bool) []Test {
 	for i, test := range tests {
 		// Compilers and interpreters explain themselves on stderr, outside the report.
-		if test.Status == Broken && len(test.Message) < terseMessageBytes {
+		if test.Status == Broken && len(test.Message) < terseMessageBytes && (test.Message == "" || s.countCalls(jest, vitest, mocha) == 0) {
 			tests[i].Message += "\n" + ran.Output
 		}
 	}

@@ -76,6 +76,9 @@ var compiles = regexp.MustCompile(`\btsc\b|\s["']?(\./)?(dist|build|out)\b`)
 // selects reports whether a suite can run some of its tests. Node is handed files in place of its own
 // arguments, so two calls of it would both run them, and compiled tests are not the files that were edited.
 func (s suite) selects() bool {
-	calls := len(slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return c.framework != nodeTest }))
-	return calls == 0 || (calls == 1 && !compiles.MatchString(s.script))
+	return s.countCalls(nodeTest) < 2 && (s.countCalls(nodeTest, jest, vitest, mocha) == 0 || !compiles.MatchString(s.script))
+}
+
+func (s suite) countCalls(of ...*framework) int {
+	return len(slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return !slices.Contains(of, c.framework) }))
 }

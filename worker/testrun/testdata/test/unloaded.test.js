@@ -1,0 +1,3 @@
+require('./absent');
+
+it('never', () => {});

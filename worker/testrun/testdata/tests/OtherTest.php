@@ -1,0 +1,2 @@
+<?php
+test('other', function () { expect(true)->toBeTrue(); });
