@@ -30,7 +30,11 @@ func parseDocument(source string) (*document, error) {
 	if !utf8.ValidString(source) {
 		return nil, errors.New("it is not UTF-8 text: save it as UTF-8")
 	}
-	root, value, err := parseYAML(text.Decode([]byte(source)))
+	decoded := text.Decode([]byte(source))
+	if strings.Contains(decoded, "\r") {
+		return nil, errors.New("a line ends in a carriage return alone: save it with LF or CRLF line ends")
+	}
+	root, value, err := parseYAML(decoded)
 	if err != nil {
 		return nil, err
 	}
