@@ -20,7 +20,10 @@ type commands struct {
 	Serve   serveCommand     `cmd:"" help:"Run the orchestrator, with workers in the same process."`
 	Worker  workerCommand    `cmd:"" help:"Run a worker for an orchestrator elsewhere."`
 	Fix     fixCommand       `cmd:"" help:"Repair a local checkout."`
+	Flow    flowCommand      `cmd:"" help:"Repair one step of a YAML test flow."`
 	Locate  locateCommand    `cmd:"" help:"Rank the files that an issue is likely to be about, with no model."`
+	Doctor  doctorCommand    `cmd:"" help:"Check the settings, GitHub, the model, the sandbox and a repository's tests."`
+	Eval    evalCommand      `cmd:"" help:"Measure a model on SWE-bench-format instances."`
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
