@@ -41,7 +41,7 @@ func startBubblewrap(program string, args arguments, command []string) (process,
 	}
 	cmd.Args = slices.Concat(cmd.Args, options, args.list, []string{"--"}, command)
 	// A command may open /dev/stdout only if its user owns the pipe.
-	if err := errors.Join(ends.err, stdout.Chown(sessionIDs())); err != nil {
+	if err := errors.Join(ends.err, stdout.Chown(SessionIDs())); err != nil {
 		closeAll(ends.parent)
 		return process{}, err
 	}

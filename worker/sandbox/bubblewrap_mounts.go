@@ -75,7 +75,7 @@ func mountEtc(args *arguments, network bool) {
 			}
 		}
 	}
-	uid, gid := sessionIDs()
+	uid, gid := SessionIDs()
 	args.add("--dir", "/etc")
 	args.files = append(args.files,
 		generatedFile{"/etc/passwd", fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\n", sessionUser, uid, gid, sessionHome)},

@@ -22,6 +22,7 @@ type dockerDriver struct {
 	settings settings
 	engine   *client.Client
 	uid, gid int
+	owner    *owner
 }
 
 func openDocker(ctx context.Context, settings settings) (Driver, error) {
@@ -43,14 +44,20 @@ func openDocker(ctx context.Context, settings settings) (Driver, error) {
 	d := &dockerDriver{settings: settings, engine: engine}
 	// A rootless engine maps the container's user 0, and no other, to the worker's own user.
 	if workerIsRoot() || !slices.Contains(info.SecurityOptions, "name=rootless") {
-		d.uid, d.gid = sessionIDs()
+		d.uid, d.gid = SessionIDs()
 	}
+	if d.owner, err = newOwner(settings.DataDir); err != nil {
+		return nil, errors.Join(err, engine.Close())
+	}
+	d.reap(ctx)
 	return d, nil
 }
 
 func (d *dockerDriver) Name() string { return Docker }
 
-func (d *dockerDriver) Close() error { return d.engine.Close() }
+func (d *dockerDriver) Close() error {
+	return errors.Join(d.dismiss(context.Background(), d.owner), d.engine.Close())
+}
 
 func (d *dockerDriver) HasImage(ctx context.Context, name string) (bool, error) {
 	_, err := d.engine.ImageInspect(ctx, name)
@@ -66,12 +73,16 @@ func (d *dockerDriver) HasImage(ctx context.Context, name string) (bool, error) 
 // Toolchain is the image's id.
 func (d *dockerDriver) Toolchain(ctx context.Context, name string) (string, error) {
 	if name == "" {
-		return "", errors.New("a Docker sandbox needs an image: set image in .fixpoint.yml, or FIXPOINT_IMAGE")
+		return "", Misconfiguredf("a Docker sandbox needs an image: name one as `image:` in .fixpoint.yml, or set FIXPOINT_IMAGE")
 	}
 	found, err := d.engine.ImageInspect(ctx, name)
 	if errdefs.IsNotFound(err) {
 		if err := d.pull(ctx, name); err != nil {
-			return "", fmt.Errorf("cannot pull the image %s; fetch it with docker pull, or name another: %w", name, err)
+			err = fmt.Errorf("cannot pull the image %s; fetch it with docker pull, or name another: %w", name, err)
+			if errdefs.IsNotFound(err) || errdefs.IsUnauthorized(err) || errdefs.IsPermissionDenied(err) {
+				err = &Misconfigured{Reason: err.Error()}
+			}
+			return "", err
 		}
 		found, err = d.engine.ImageInspect(ctx, name)
 	}
@@ -111,6 +122,9 @@ func (d *dockerDriver) Start(ctx context.Context, spec Spec) (Session, error) {
 }
 
 func (d *dockerDriver) network(ctx context.Context, spec Spec) (string, error) {
+	if spec.Services != nil {
+		return spec.Services.namespace, nil
+	}
 	if !spec.Setup {
 		return network.NetworkNone, nil
 	}
@@ -118,7 +132,7 @@ func (d *dockerDriver) network(ctx context.Context, spec Spec) (string, error) {
 	// An engine with no bridge would start the container all the same, with no network.
 	_, err := d.engine.NetworkInspect(ctx, name, network.InspectOptions{})
 	if errdefs.IsNotFound(err) {
-		return "", fmt.Errorf("the Docker engine has no network %q to install dependencies on: set FIXPOINT_SETUP_NETWORK to one that it has, or to host", name)
+		return "", Misconfiguredf("the Docker engine has no network %q to install dependencies on: set FIXPOINT_SETUP_NETWORK to one that it has, or to host", name)
 	}
 	if err != nil {
 		return "", fmt.Errorf("look for the Docker network %q: %w", name, err)

@@ -61,7 +61,17 @@ func (d *dockerDriver) hostConfig(networkName string, plan plan) *container.Host
 	}
 }
 
+// rootHostConfig lets a container's root change its own files and become another user, as package
+// managers and servers' entrypoints do. Such a container is shown no folder of the host.
+func (d *dockerDriver) rootHostConfig(networkName string) *container.HostConfig {
+	host := d.hostConfig(networkName, plan{})
+	host.ReadonlyRootfs = false
+	host.CapAdd = []string{"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETGID", "SETUID", "SETPCAP", "NET_BIND_SERVICE"}
+	return host
+}
+
 func (d *dockerDriver) launch(ctx context.Context, config *container.Config, host *container.HostConfig) (process, error) {
+	config.Labels[OwnerLabel] = d.owner.id
 	// A cancelled request could still make a container, whose id nobody would learn.
 	createCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineCallLimit)
 	defer cancel()
@@ -70,7 +80,7 @@ func (d *dockerDriver) launch(ctx context.Context, config *container.Config, hos
 		return process{}, err
 	}
 	attached, err := d.engine.ContainerAttach(ctx, created.ID,
-		container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+		container.AttachOptions{Stream: true, Stdin: config.OpenStdin, Stdout: true, Stderr: true})
 	if err != nil {
 		return process{}, errors.Join(err, d.remove(created.ID))
 	}
@@ -87,7 +97,7 @@ func (d *dockerDriver) launch(ctx context.Context, config *container.Config, hos
 	if err := d.engine.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
 		return process{}, errors.Join(err, end())
 	}
-	return process{input: attached.Conn, output: output, end: end}, nil
+	return process{id: created.ID, input: attached.Conn, output: output, end: end}, nil
 }
 
 // remove has its own deadline, so that it outlives the cancellation that may have caused it.

@@ -14,9 +14,9 @@ const nobody = 65534
 
 func workerIsRoot() bool { return os.Geteuid() == 0 }
 
-// sessionIDs are the worker's own unless it is root, so that it can edit and delete what a
+// SessionIDs are the worker's own unless it is root, so that it can edit and delete what a
 // session makes.
-func sessionIDs() (uid, gid int) {
+func SessionIDs() (uid, gid int) {
 	if workerIsRoot() {
 		return nobody, nobody
 	}

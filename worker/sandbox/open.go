@@ -38,7 +38,8 @@ type Options struct {
 	// (FIXPOINT_SETUP_CA_BUNDLE).
 	SetupCABundle string
 	// DataDir stays hidden from bubblewrap sessions even if it lies in a toolchain's folder, as the
-	// home and working folders do (FIXPOINT_DATA_DIR).
+	// home and working folders do. Drivers that share it remove each other's containers after a
+	// death (FIXPOINT_DATA_DIR).
 	DataDir string
 }
 

@@ -3,6 +3,7 @@ package sandbox
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 )
@@ -21,7 +22,23 @@ type Driver interface {
 	HasImage(ctx context.Context, image string) (bool, error)
 	// Start begins a session, which lasts until it is closed or this process dies.
 	Start(ctx context.Context, spec Spec) (Session, error)
+	// WithPackages returns an image that has the system packages. Docker derives one, once, and
+	// bubblewrap refuses unless the host has them.
+	WithPackages(ctx context.Context, packages Packages) (image string, err error)
+	// StartServices returns once all the services take requests. They last until they are closed
+	// or this process dies. The image is any that a session could run in.
+	StartServices(ctx context.Context, image string, services []Service) (*Services, error)
 	Close() error
+}
+
+// Misconfigured is a fault in the repository's or the operator's settings, which a retry would meet again.
+type Misconfigured struct{ Reason string }
+
+func (m *Misconfigured) Error() string { return m.Reason }
+
+// Misconfiguredf returns a *Misconfigured.
+func Misconfiguredf(format string, args ...any) error {
+	return &Misconfigured{Reason: fmt.Sprintf(format, args...)}
 }
 
 // Spec describes a session.
@@ -36,6 +53,8 @@ type Spec struct {
 	Env map[string]string
 	// Setup gives the session the network, for installing dependencies and for nothing else.
 	Setup bool
+	// Services, if any, answer on the session's localhost.
+	Services *Services
 }
 
 // Mount shows a host folder inside a session.

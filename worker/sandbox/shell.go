@@ -24,6 +24,8 @@ const (
 
 // process is a /bin/sh that runs as process 1 of a new sandbox and reads its input.
 type process struct {
+	// id is the container's, under Docker.
+	id     string
 	input  io.Writer
 	output io.Reader
 	// end returns when the sandbox is gone. It unblocks input and output.

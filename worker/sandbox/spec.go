@@ -35,9 +35,8 @@ type plan struct {
 	exports string
 }
 
-// prepare checks spec and gives the session's user its folders.
-func prepare(spec Spec, settings settings) (plan, error) {
-	var p plan
+// shellPlan is the part of a plan that needs no folder.
+func shellPlan(spec Spec, settings settings) (p plan, err error) {
 	env := map[string]string{"HOME": sessionHome, "USER": sessionUser, "LOGNAME": sessionUser}
 	if spec.Setup && settings.caBundle != "" {
 		// Written, not mounted: the engine may not see the worker's files, nor the user read them.
@@ -47,8 +46,14 @@ func prepare(spec Spec, settings settings) (plan, error) {
 		}
 	}
 	maps.Copy(env, spec.Env)
-	var err error
-	if p.exports, err = exports(env); err != nil {
+	p.exports, err = exports(env)
+	return p, err
+}
+
+// prepare checks spec and gives the session's user its folders.
+func prepare(spec Spec, settings settings) (plan, error) {
+	p, err := shellPlan(spec, settings)
+	if err != nil {
 		return plan{}, err
 	}
 	for _, mount := range append([]Mount{{Source: spec.Tree, Target: Workspace, Writable: true}}, spec.Mounts...) {
