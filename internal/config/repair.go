@@ -3,8 +3,13 @@ package config
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
+	"github.com/joho/godotenv"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/text"
 	"github.com/fixpoint-agent/fixpoint/worker/environment"
 	"github.com/fixpoint-agent/fixpoint/worker/repair"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
@@ -21,9 +26,16 @@ type Repair struct {
 	SetupNetwork  string `group:"Sandbox" env:"FIXPOINT_SETUP_NETWORK" placeholder:"NETWORK" help:"The Docker network for installing dependencies; by default the engine's bridge."`
 	SetupCABundle string `group:"Sandbox" name:"setup-ca-bundle" env:"FIXPOINT_SETUP_CA_BUNDLE" placeholder:"FILE" help:"Certificates to trust while installing dependencies."`
 
+	SetupProxy       string `group:"Sandbox" env:"FIXPOINT_SETUP_PROXY" placeholder:"URL" help:"The proxy for installing dependencies."`
+	SetupNoProxy     string `group:"Sandbox" env:"FIXPOINT_SETUP_NO_PROXY" placeholder:"HOSTS" help:"Hosts that set-up reaches without the proxy, with commas between."`
+	SetupCredentials string `group:"Sandbox" env:"FIXPOINT_SETUP_CREDENTIALS" placeholder:"FILE" help:"NAME=value lines: variables that only set-up gets."`
+	SetupNetrc       string `group:"Sandbox" env:"FIXPOINT_SETUP_NETRC" placeholder:"FILE" help:"A .netrc that only set-up gets."`
+	SetupNpmrc       string `group:"Sandbox" env:"FIXPOINT_SETUP_NPMRC" placeholder:"FILE" help:"An .npmrc that only set-up gets."`
+	CacheMB          int64  `group:"Sandbox" name:"cache-mb" env:"FIXPOINT_CACHE_MB" default:"20480" help:"Disk for installed dependencies, in megabytes."`
+
 	CommandTimeout   time.Duration `group:"Sandbox" env:"FIXPOINT_COMMAND_TIMEOUT" default:"2m" help:"Limit for one of the model's commands."`
 	TestTimeout      time.Duration `group:"Sandbox" env:"FIXPOINT_TEST_TIMEOUT" default:"45m" help:"Limit for one test command."`
-	SetupTimeout     time.Duration `group:"Sandbox" env:"FIXPOINT_SETUP_TIMEOUT" default:"20m" help:"Limit for one set-up command."`
+	SetupTimeout     time.Duration `group:"Sandbox" env:"FIXPOINT_SETUP_TIMEOUT" default:"20m" help:"Limit for one set-up or build command."`
 	NecessityTimeout time.Duration `group:"Sandbox" env:"FIXPOINT_NECESSITY_TIMEOUT" default:"1m" help:"Limit for finding the hunks that no red test needs."`
 }
 
@@ -32,15 +44,49 @@ func (r Repair) Pipeline() (repair.Pipeline, error) {
 	dir, dirErr := r.Dir()
 	model, modelErr := r.Open()
 	budget, budgetErr := r.Budget()
+	settings, settingsErr := r.environment()
 	pipeline := repair.Pipeline{
-		DataDir: dir, Image: r.Image, Model: model, Budget: budget, Redactor: Redactor(),
+		DataDir: dir, Image: r.Image, Model: model, Budget: budget, Environment: settings, Redactor: Redactor(settings.Secrets()...),
 		Timeouts: repair.Timeouts{Command: r.CommandTimeout, Test: r.TestTimeout, Necessity: r.NecessityTimeout},
-
-		Environment: environment.Settings{SetupTimeout: r.SetupTimeout},
 	}
-	return pipeline, cmp.Or(dirErr, modelErr, budgetErr, AboveZero("FIXPOINT_MEMORY_MB", r.MemoryMB),
+	return pipeline, cmp.Or(dirErr, modelErr, budgetErr, settingsErr, AboveZero("FIXPOINT_MEMORY_MB", r.MemoryMB),
 		AboveZero("FIXPOINT_COMMAND_TIMEOUT", r.CommandTimeout), AboveZero("FIXPOINT_TEST_TIMEOUT", r.TestTimeout),
-		AboveZero("FIXPOINT_SETUP_TIMEOUT", r.SetupTimeout))
+		AboveZero("FIXPOINT_SETUP_TIMEOUT", r.SetupTimeout), AboveZero("FIXPOINT_CACHE_MB", r.CacheMB))
+}
+
+func (r Repair) environment() (environment.Settings, error) {
+	credentials, credentialsErr := readSetting("FIXPOINT_SETUP_CREDENTIALS", r.SetupCredentials)
+	netrc, netrcErr := readSetting("FIXPOINT_SETUP_NETRC", r.SetupNetrc)
+	npmrc, npmrcErr := readSetting("FIXPOINT_SETUP_NPMRC", r.SetupNpmrc)
+	variables, err := godotenv.Unmarshal(credentials)
+	if _, nameless := variables[""]; err != nil || nameless {
+		// The library's message quotes the rest of the file.
+		err = fmt.Errorf("FIXPOINT_SETUP_CREDENTIALS, line %d: write NAME=value, and close every quote", firstBadLine(credentials))
+	} else if r.SetupProxy != "" {
+		err = CheckURL("FIXPOINT_SETUP_PROXY", r.SetupProxy)
+	}
+	// An address with a password is a secret, so it comes from the file and not from a flag.
+	address, proxy := cmp.Or(variables["HTTPS_PROXY"], r.SetupProxy), map[string]string{}
+	for name, value := range map[string]string{"http_proxy": address, "https_proxy": address, "no_proxy": r.SetupNoProxy} {
+		if value != "" {
+			proxy[name], proxy[strings.ToUpper(name)] = value, value // Tools disagree on the case.
+		}
+	}
+	return environment.Settings{
+		SetupTimeout: r.SetupTimeout, CacheBytes: r.CacheMB << 20, Proxy: proxy, Credentials: variables, Netrc: netrc, Npmrc: npmrc,
+	}, cmp.Or(credentialsErr, netrcErr, npmrcErr, err)
+}
+
+// readSetting returns the content of the file that a setting names, or "" if it names none.
+func readSetting(name, file string) (string, error) {
+	if file == "" {
+		return "", nil
+	}
+	content, err := text.ReadFile(file, 1)
+	if err != nil {
+		return "", fmt.Errorf("%s must name a file that Fixpoint can read: %w", name, err)
+	}
+	return content, nil
 }
 
 // OpenSandbox gives a pipeline its sandbox, which the caller closes.

@@ -3,121 +3,150 @@ package environment
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
+	"sync"
 
-	"github.com/otiai10/copy"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fixpoint-agent/fixpoint/worker/project"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
 
-// Where a sandbox sees the installed dependencies, read-only, and a writable folder of its own.
-const (
-	depsPath    = "/fixpoint/deps"
-	ScratchPath = "/fixpoint/scratch"
-)
+var errClosed = errors.New("the sandbox is closed")
 
-const (
-	goCacheFolder = "go-build"
-	prelude       = `export PATH="` + depsPath + `/python/bin:$PATH"` + "\n"
-)
-
-// variables point the package managers at the dependency folder. buildCache is the folder under
-// which Go may write: a proof must not reuse what was compiled in the model's sandbox.
-func variables(plan project.Plan, buildCache string) map[string]string {
-	env := map[string]string{
-		"CI": "true", "NO_COLOR": "1",
-		"PYTHONUSERBASE": depsPath + "/python", "PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-		// Python takes bytecode to be fresh when an edit keeps a file's size and second.
-		"PYTHONDONTWRITEBYTECODE": "1",
-		"GOMODCACHE":              depsPath + "/go-mod", "GOCACHE": buildCache + "/" + goCacheFolder,
-		"npm_config_update_notifier": "false",
-	}
-	maps.Copy(env, plan.Env)
-	return env
-}
-
-// Box is a fresh work tree in a fresh sandbox.
+// Box is a fresh work tree, fresh services, and a fresh sandbox for each image that a command needs.
 type Box struct {
 	Tree *workspace.Tree
 	// Scratch is the host's side of ScratchPath.
 	Scratch *os.Root
 
-	dir     string
-	session sandbox.Session
+	env      *Environment
+	dir      string
+	copied   *stamp
+	services *sandbox.Services
+
+	// mu guards sessions, which is nil once the box is closed.
+	mu       sync.Mutex
+	sessions sessions
+
+	// building guards built, which is the patch of the last build if that succeeded.
+	building sync.Mutex
+	built    *workspace.Patch
 }
 
-// Open starts a sandbox, with no network, on a clean checkout of the base plus a patch.
-func (e *Environment) Open(ctx context.Context, patch workspace.Patch) (_ *Box, err error) {
-	box := &Box{dir: e.repo.NewDir("box")}
-	defer func() {
-		if err != nil {
-			box.Close()
-		}
-	}()
-	tree, scratch, deps := filepath.Join(box.dir, "tree"), filepath.Join(box.dir, "scratch"), filepath.Join(e.dir, depsFolder)
-	if err := os.MkdirAll(scratch, 0o755); err != nil {
+// Open returns a box, with no network, on a clean checkout of the base plus a patch.
+func (e *Environment) Open(ctx context.Context, patch workspace.Patch) (*Box, error) {
+	b := &Box{env: e, dir: e.repo.NewDir("box"), sessions: sessions{}}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return b.writeFiles(groupCtx, patch) })
+	if services := e.services(); len(services) > 0 {
+		group.Go(func() (err error) {
+			b.services, err = e.cache.Driver.StartServices(groupCtx, e.toolchainOf(e.steps()[0]).image, services)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		b.Close()
 		return nil, err
 	}
+	return b, nil
+}
+
+func (b *Box) writeFiles(ctx context.Context, patch workspace.Patch) (err error) {
 	// Before the checkout, so that none of the base's links can lead the copy out of the tree.
-	if err := copyFolder(filepath.Join(e.dir, leftoverFolder), tree); err != nil {
-		return nil, err
+	if b.copied, err = b.env.copyStart(ctx, b.dir); err != nil {
+		return err
 	}
-	if err := copyFolder(filepath.Join(deps, goCacheFolder), filepath.Join(scratch, goCacheFolder)); err != nil {
-		return nil, err
+	if b.Scratch, err = os.OpenRoot(filepath.Join(b.dir, scratchFolder)); err != nil {
+		return err
 	}
-	if box.Scratch, err = os.OpenRoot(scratch); err != nil {
-		return nil, err
+	if b.Tree, err = b.env.repo.Checkout(ctx, filepath.Join(b.dir, treeFolder)); err != nil {
+		return err
 	}
-	if box.Tree, err = e.repo.Checkout(ctx, tree); err != nil {
-		return nil, err
-	}
-	if err := box.Tree.Set(ctx, patch); err != nil {
-		return nil, err
-	}
-	history, err := historyMounts(ctx, e.repo)
-	if err != nil {
-		return nil, err
-	}
-	box.session, err = e.driver.Start(ctx, sandbox.Spec{
-		Image: e.plan.Image, Tree: tree, Env: variables(e.plan, ScratchPath),
-		Mounts: append(history, sandbox.Mount{Source: deps, Target: depsPath}, sandbox.Mount{Source: scratch, Target: ScratchPath, Writable: true}),
-	})
-	return box, err
+	return b.Tree.Set(ctx, patch)
 }
 
-// historyMounts show git, inside a sandbox, the base's history.
-func historyMounts(ctx context.Context, repo *workspace.Repo) (mounts []sandbox.Mount, err error) {
-	history, err := repo.History(ctx)
-	for target, source := range history.Mounts {
-		mounts = append(mounts, sandbox.Mount{Source: source, Target: target})
-	}
-	return mounts, err
-}
-
-// copyFolder copies links as links, and does nothing unless from is a real folder.
-func copyFolder(from, to string) error {
-	info, err := os.Lstat(from)
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && !info.IsDir()) {
-		return nil
-	}
-	return copy.Copy(from, to)
-}
-
-// Run runs a command with the installed dependencies at hand.
+// Run runs a command in the image of the project that holds its folder, or else in the first test step's.
 func (b *Box) Run(ctx context.Context, command sandbox.Command) (sandbox.Result, error) {
-	command.Script = prelude + command.Script
-	return b.session.Run(ctx, command)
+	return b.RunAs(ctx, b.env.stepAt(command.Dir), command)
 }
 
-// Close ends the sandbox and removes its folders. What it cannot remove goes with the run's folder.
+// RunAs runs a command in a step's image. One folder may have steps in several.
+func (b *Box) RunAs(ctx context.Context, step project.Step, command sandbox.Command) (sandbox.Result, error) {
+	t := b.env.toolchainOf(step)
+	if t == nil {
+		t = b.env.toolchainOf(b.env.stepAt(step.Dir))
+	}
+	session, err := b.session(ctx, t)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	result, err := session.Run(ctx, command)
+	if result.ExitCode != 0 && b.services != nil {
+		result.Output += b.services.Stopped()
+	}
+	return result, err
+}
+
+func (b *Box) session(ctx context.Context, t *toolchain) (sandbox.Session, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.sessions == nil {
+		return nil, errClosed
+	}
+	return b.sessions.get(t, func() (sandbox.Session, error) {
+		spec, err := b.env.spec(ctx, t, b.env.dir, b.dir, false)
+		if err != nil {
+			return nil, err
+		}
+		spec.Services = b.services
+		return b.env.cache.Driver.Start(ctx, spec)
+	})
+}
+
+// Build runs the plan's builds, unless they have succeeded since the tree's patch last changed.
+// It returns the first that fails.
+func (b *Box) Build(ctx context.Context) (failed *sandbox.Result, step project.Step, err error) {
+	b.building.Lock()
+	defer b.building.Unlock()
+	patch, err := b.Tree.Keep(ctx, nil)
+	if err != nil || (b.built != nil && b.built.Equal(patch)) {
+		return nil, project.Step{}, err
+	}
+	b.built = nil
+	limit := b.env.cache.SetupTimeout
+	for _, step := range b.env.plan.Builds {
+		result, err := b.RunAs(ctx, step, sandbox.Command{Script: step.Command, Dir: step.Dir, Timeout: limit})
+		switch {
+		case err != nil:
+			return nil, step, err
+		case result.TimedOut:
+			result.Output = "The build did not finish within " + limit.String() + " (FIXPOINT_SETUP_TIMEOUT).\n" + result.Output
+		case result.OutOfMemory:
+			result.Output = "The build ran out of memory (FIXPOINT_MEMORY_MB).\n" + result.Output
+		}
+		if result.ExitCode != 0 {
+			return &result, step, nil
+		}
+	}
+	b.built = &patch
+	return nil, project.Step{}, nil
+}
+
+// Close ends the sandboxes and services, and removes the box's folders. What it cannot remove goes
+// with the run's folder.
 func (b *Box) Close() {
-	if b.session != nil {
-		_ = b.session.Close()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.sessions == nil {
+		return
+	}
+	ended := b.sessions.close() == nil
+	b.sessions = nil
+	if b.services != nil {
+		_ = b.services.Close()
 	}
 	if b.Tree != nil {
 		_ = b.Tree.Close()
@@ -125,5 +154,29 @@ func (b *Box) Close() {
 	if b.Scratch != nil {
 		_ = b.Scratch.Close()
 	}
+	if ended && b.copied != nil {
+		b.env.keepSpare(b.dir, b.copied)
+	}
 	_ = sandbox.RemoveAll(b.dir)
+}
+
+// sessions holds one for each toolchain that has been needed so far.
+type sessions map[*toolchain]sandbox.Session
+
+func (s sessions) get(t *toolchain, start func() (sandbox.Session, error)) (sandbox.Session, error) {
+	if s[t] == nil {
+		session, err := start()
+		if err != nil {
+			return nil, err
+		}
+		s[t] = session
+	}
+	return s[t], nil
+}
+
+func (s sessions) close() (err error) {
+	for _, session := range s {
+		err = errors.Join(err, session.Close())
+	}
+	return err
 }

@@ -2,20 +2,18 @@
 package environment
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"io/fs"
+	"maps"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/redact"
-	"github.com/fixpoint-agent/fixpoint/pkg/text"
 	"github.com/fixpoint-agent/fixpoint/worker/project"
 	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
@@ -23,13 +21,18 @@ import (
 
 // An installed environment is a folder of these.
 const (
-	depsFolder     = "deps"     // what package managers installed outside the tree
-	leftoverFolder = "leftover" // what they installed inside it, such as node_modules
-	resultsFolder  = "results"  // test results that hold for this environment
+	depsFolder    = "deps"    // for each image, what package managers installed outside the tree
+	startFolder   = "start"   // what each box gets its own copy of: a treeFolder and a scratchFolder
+	sparesFolder  = "spares"  // copies of that which earlier boxes left untouched
+	resultsFolder = "results" // test results that hold for this environment
+	sizeFile      = "size"
+
+	treeFolder    = "tree"
+	scratchFolder = "scratch"
 )
 
-// An environment that no run has used for this long is removed.
-const keepUnused = 14 * 24 * time.Hour
+// Misconfigured is a fault in the repository's or the operator's settings, which a retry would meet again.
+type Misconfigured = sandbox.Misconfigured
 
 // Settings are what the operator sets for every environment.
 type Settings struct {
@@ -39,176 +42,130 @@ type Settings struct {
 	CacheBytes int64
 	// Proxy and Credentials are variables that only set-up gets.
 	Proxy, Credentials map[string]string
+	// Netrc and Npmrc are what set-up finds in ~/.netrc and ~/.npmrc.
+	Netrc, Npmrc string
 }
 
-// Cache holds installed environments.
-type Cache struct {
-	Settings
-	Dir      string
-	Driver   sandbox.Driver
-	Redactor redact.Redactor
-}
-
-// Misconfigured is a fault in the repository's or the operator's settings, which a retry would meet again.
-type Misconfigured struct{ Reason string }
-
-func (m *Misconfigured) Error() string { return m.Reason }
-
-// Environment is an image plus the dependencies that the base's set-up installed.
+// Environment is the images of a plan plus the dependencies that the base's set-up installed.
 type Environment struct {
 	// Installed says that set-up ran just now, and was not found in the cache.
 	Installed bool
 
-	dir    string
-	driver sandbox.Driver
-	repo   *workspace.Repo
-	plan   project.Plan
+	cache    Cache
+	redactor redact.Redactor
+	dir      string
+	repo     *workspace.Repo
+	plan     project.Plan
+	// images holds one toolchain for each image that the plan names.
+	images map[string]*toolchain
 	use    *flock.Flock
 }
 
-// Get returns the environment for a repository's base, and installs it if no run has done so yet.
-// The caller closes it.
-func (c Cache) Get(ctx context.Context, repo *workspace.Repo, plan project.Plan) (*Environment, error) {
-	toolchain, err := c.Driver.Toolchain(ctx, plan.Image)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
-		return nil, err
-	}
-	env := &Environment{dir: filepath.Join(c.Dir, key(toolchain, repo, plan)), driver: c.Driver, repo: repo, plan: plan}
-	lock := flock.New(env.dir + ".lock")
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, err
-	}
-	defer func() { _ = lock.Close() }()
-
-	env.use = flock.New(env.dir + ".use")
-	if _, err := env.use.TryRLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, err
-	}
-	if err = os.Chtimes(env.dir, time.Time{}, time.Now()); errors.Is(err, fs.ErrNotExist) {
-		c.evict()
-		env.Installed = len(plan.Setups) > 0
-		err = c.install(ctx, env)
-	}
-	if err != nil {
-		env.Close()
-		return nil, err
-	}
-	return env, nil
+// toolchain is an image as it is run.
+type toolchain struct {
+	// image has the plan's system packages, and id changes when its programs do.
+	image, id string
+	// deps names its folder under depsFolder.
+	deps string
 }
 
 // Close lets the environment be evicted. Its boxes must be closed first.
-func (e *Environment) Close() { _ = e.use.Close() }
+func (e *Environment) Close() {
+	_ = os.Chtimes(e.dir, time.Time{}, time.Now())
+	_ = e.use.Close()
+}
 
 // ResultsDir is a folder for facts that hold as long as the environment does.
 func (e *Environment) ResultsDir() string { return filepath.Join(e.dir, resultsFolder) }
 
-func key(toolchain string, repo *workspace.Repo, plan project.Plan) string {
-	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%q %q %q %q\n", repo.Origin, toolchain, plan.Setups, plan.Env)
-	if plan.CustomSetup {
-		_, _ = fmt.Fprintln(hash, repo.TreeID)
+// steps lists the plan's steps, tests first.
+func (e *Environment) steps() []project.Step {
+	steps := slices.Concat(e.plan.Tests, e.plan.Builds, e.plan.Lints, e.plan.Setups)
+	if len(steps) == 0 {
+		return []project.Step{{Dir: "."}}
 	}
-	for _, name := range repo.Paths() {
-		if len(plan.Setups) > 0 && project.IsManifest(name) {
-			_, _ = fmt.Fprintln(hash, name, repo.BlobID(name))
-		}
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
+	return steps
 }
 
-// install builds beside the final folder and renames it, so nothing half-built is ever found.
-func (c Cache) install(ctx context.Context, env *Environment) error {
-	partial := env.dir + ".partial"
-	if err := sandbox.RemoveAll(partial); err != nil {
-		return err
+// imageName is the same for all steps under bubblewrap, which has only the host's programs.
+func (e *Environment) imageName(step project.Step) string {
+	if e.cache.Driver.Name() == sandbox.Bubblewrap {
+		return ""
 	}
-	defer func() { _ = sandbox.RemoveAll(partial) }()
-	for _, folder := range []string{depsFolder, leftoverFolder, resultsFolder} {
-		if err := os.MkdirAll(filepath.Join(partial, folder), 0o755); err != nil {
+	return cmp.Or(step.Image, e.plan.Image)
+}
+
+func (e *Environment) toolchainOf(step project.Step) *toolchain { return e.images[e.imageName(step)] }
+
+// stepAt returns a step of the innermost project that holds a folder, or else the first test step.
+func (e *Environment) stepAt(dir string) project.Step {
+	steps, depth := e.steps(), -1
+	found := steps[0]
+	for _, step := range steps {
+		// The root holds everything, but speaks only for its own tests.
+		if step.Dir == "." && !slices.Contains(e.plan.Tests, step) {
+			continue
+		}
+		if length := len(filepath.Join("/", step.Dir)); step.Holds(filepath.Clean(dir)) && length > depth {
+			found, depth = step, length
+		}
+	}
+	return found
+}
+
+// findToolchains gets every image ready, the services' too, so that a wrong one shows before set-up.
+func (e *Environment) findToolchains(ctx context.Context) (err error) {
+	driver := e.cache.Driver
+	for _, step := range e.steps() {
+		name := e.imageName(step)
+		if name == "" && driver.Name() == sandbox.Docker {
+			return sandbox.Misconfiguredf("no image is known to suit `%s`: name one as `image:` in %s, or set FIXPOINT_IMAGE", step, project.ConfigFile)
+		}
+		e.images[name] = &toolchain{image: name}
+	}
+	for i, name := range slices.Sorted(maps.Keys(e.images)) {
+		t := e.images[name]
+		t.deps = strconv.Itoa(i)
+		if t.image, err = e.addPackages(ctx, name); err != nil {
+			return err
+		}
+		if t.id, err = driver.Toolchain(ctx, t.image); err != nil {
 			return err
 		}
 	}
-	if env.Installed {
-		tree, err := env.repo.Checkout(ctx, filepath.Join(partial, "tree"))
+	for _, service := range e.services() {
+		if driver.Name() == sandbox.Bubblewrap {
+			_, err = driver.StartServices(ctx, "", nil) // It refuses.
+		} else {
+			_, err = driver.Toolchain(ctx, service.Image)
+		}
 		if err != nil {
 			return err
-		}
-		defer func() { _ = tree.Close() }()
-		if err := c.runSetup(ctx, env, tree.Dir, filepath.Join(partial, depsFolder)); err != nil {
-			return err
-		}
-		if err := keepLeftovers(ctx, tree, partial); err != nil {
-			return err
-		}
-	}
-	return os.Rename(partial, env.dir)
-}
-
-func (c Cache) runSetup(ctx context.Context, env *Environment, tree, deps string) error {
-	plan := env.plan
-	history, err := historyMounts(ctx, env.repo)
-	if err != nil {
-		return err
-	}
-	session, err := c.Driver.Start(ctx, sandbox.Spec{
-		Image: plan.Image, Tree: tree, Setup: true, Env: variables(plan, depsPath),
-		Mounts: append(history, sandbox.Mount{Source: deps, Target: depsPath, Writable: true}),
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = session.Close() }()
-	for _, step := range plan.Setups {
-		result, err := session.Run(ctx, sandbox.Command{Script: prelude + step.Command, Dir: step.Dir, Timeout: c.SetupTimeout})
-		switch {
-		case err != nil:
-			return err
-		case result.TimedOut:
-			return fmt.Errorf("set-up did not finish within %s: raise FIXPOINT_SETUP_TIMEOUT. It ran: %s", c.SetupTimeout, step)
-		case result.ExitCode != 0:
-			return fmt.Errorf("set-up failed with exit code %d: correct it with `setup:` or `image:` in %s. It ran: %s\n%s",
-				result.ExitCode, project.ConfigFile, step, text.Clip(c.Redactor.String(result.Output), 3000))
 		}
 	}
 	return nil
 }
 
-func keepLeftovers(ctx context.Context, tree *workspace.Tree, partial string) error {
-	names, err := tree.Untracked(ctx)
-	if err != nil {
-		return err
+func (e *Environment) services() (services []sandbox.Service) {
+	for _, name := range slices.Sorted(maps.Keys(e.plan.Services)) {
+		s := e.plan.Services[name]
+		services = append(services, sandbox.Service{Name: name, Image: s.Image, Env: s.Env, Command: s.Command, Ready: s.Ready})
 	}
-	root, err := os.OpenRoot(partial)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	for _, name := range names {
-		if path.Clean(name) == ".git" {
-			continue
-		}
-		target := path.Join(leftoverFolder, name)
-		if err := errors.Join(root.MkdirAll(path.Dir(target), 0o755), root.Rename(path.Join("tree", name), target)); err != nil {
-			return err
-		}
-	}
-	return sandbox.RemoveAll(tree.Dir)
+	return services
 }
 
-func (c Cache) evict() {
-	entries, _ := os.ReadDir(c.Dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && entry.IsDir() && time.Since(info.ModTime()) > keepUnused {
-			// Renamed first, so that a removal that is cut short leaves nothing that looks whole.
-			doomed := filepath.Join(c.Dir, entry.Name()+".old")
-			use := flock.New(filepath.Join(c.Dir, entry.Name()+".use"))
-			if idle, _ := use.TryLock(); idle && os.Rename(filepath.Join(c.Dir, entry.Name()), doomed) == nil {
-				_ = sandbox.RemoveAll(doomed)
-			}
-			_ = use.Close()
-		}
+// spec describes a session on the given tree and scratch folders, with the dependencies under home.
+func (e *Environment) spec(ctx context.Context, t *toolchain, home, boxDir string, setup bool) (sandbox.Spec, error) {
+	spec := sandbox.Spec{
+		Image: t.image, Tree: filepath.Join(boxDir, treeFolder), Setup: setup, Env: e.variables(setup),
+		Mounts: []sandbox.Mount{
+			{Source: filepath.Join(home, depsFolder, t.deps), Target: depsPath, Writable: setup},
+			{Source: filepath.Join(boxDir, scratchFolder), Target: ScratchPath, Writable: true},
+		},
 	}
+	history, err := e.repo.History(ctx)
+	for target, source := range history.Mounts {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: source, Target: target})
+	}
+	return spec, err
 }

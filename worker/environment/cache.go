@@ -1,0 +1,136 @@
+package environment
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/fixpoint-agent/fixpoint/pkg/redact"
+	"github.com/fixpoint-agent/fixpoint/worker/project"
+	"github.com/fixpoint-agent/fixpoint/worker/sandbox"
+	"github.com/fixpoint-agent/fixpoint/worker/workspace"
+)
+
+// Beside an environment's folder lie these.
+const (
+	buildLock     = ".lock"    // held by whoever installs or removes it
+	useLock       = ".use"     // shared by the runs that use it
+	partialSuffix = ".partial" // its name while it is being installed or removed
+)
+
+const (
+	// An environment that no run has used for this long is removed.
+	keepUnused = 14 * 24 * time.Hour
+	lockEvery  = 50 * time.Millisecond
+)
+
+// Cache holds installed environments. Several processes may share one.
+type Cache struct {
+	Settings
+	Dir      string
+	Driver   sandbox.Driver
+	Redactor redact.Redactor
+}
+
+// Get returns the environment for a repository's base, and installs it if no run has done so yet.
+// The caller closes it.
+func (c Cache) Get(ctx context.Context, repo *workspace.Repo, plan project.Plan) (*Environment, error) {
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	e := &Environment{cache: c, redactor: c.Redactor.With(c.Secrets()...), repo: repo, plan: plan, images: map[string]*toolchain{}}
+	if err := e.findToolchains(ctx); err != nil {
+		return nil, err
+	}
+	key, err := e.key(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e.dir = filepath.Join(c.Dir, key)
+	e.use = flock.New(e.dir + useLock)
+	err = exclusively(ctx, e.dir, func() error {
+		if _, err := e.use.TryRLockContext(ctx, lockEvery); err != nil {
+			return err
+		}
+		if err := os.Chtimes(e.dir, time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		e.Installed = len(plan.Setups) > 0
+		return e.install(ctx)
+	})
+	c.evict()
+	if err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func exclusively(ctx context.Context, name string, work func() error) error {
+	lock := flock.New(name + buildLock)
+	if _, err := lock.TryLockContext(ctx, lockEvery); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	return work()
+}
+
+// size is what an environment takes on disk, in bytes. Each spare takes Start again.
+type size struct{ Deps, Start int64 }
+
+func sizeOf(dir string) int64 {
+	var s size
+	data, _ := os.ReadFile(filepath.Join(dir, sizeFile))
+	_ = json.Unmarshal(data, &s) // One that cannot be read still expires.
+	spares, _ := os.ReadDir(filepath.Join(dir, sparesFolder))
+	return s.Deps + s.Start*int64(1+len(spares))
+}
+
+// evict removes what dead workers left half-built, and then the least recently used environments.
+func (c Cache) evict() {
+	entries, _ := os.ReadDir(c.Dir)
+	var whole []fs.FileInfo
+	for _, entry := range entries {
+		if name, partial := strings.CutSuffix(entry.Name(), partialSuffix); partial {
+			whenIdle(filepath.Join(c.Dir, name), func(string) error { return nil })
+		} else if info, err := entry.Info(); err == nil && entry.IsDir() {
+			whole = append(whole, info)
+		}
+	}
+	slices.SortFunc(whole, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	var total int64
+	for _, info := range whole {
+		total += sizeOf(filepath.Join(c.Dir, info.Name()))
+	}
+	for _, info := range whole {
+		if (c.CacheBytes == 0 || total <= c.CacheBytes) && time.Since(info.ModTime()) < keepUnused {
+			return
+		}
+		dir := filepath.Join(c.Dir, info.Name())
+		bytes := sizeOf(dir)
+		// Renamed first, so that a removal that is cut short leaves nothing that looks whole.
+		if whenIdle(dir, func(partial string) error { return os.Rename(dir, partial) }) {
+			total -= bytes
+		}
+	}
+}
+
+// whenIdle calls work and removes the partial folder, unless some run is at the environment.
+func whenIdle(dir string, work func(partial string) error) bool {
+	for _, suffix := range []string{buildLock, useLock} {
+		lock := flock.New(dir + suffix)
+		if idle, _ := lock.TryLock(); !idle {
+			return false
+		}
+		defer func() { _ = lock.Close() }()
+	}
+	return work(dir+partialSuffix) == nil && sandbox.RemoveAll(dir+partialSuffix) == nil
+}
