@@ -96,6 +96,8 @@ func TestDryRun(t *testing.T) {
 		"only an exit code": {files{".fixpoint.yml": "test: 'true'"}, true, `warning +tests .*exit code alone`},
 		"no such program":   {files{".fixpoint.yml": "test: absent"}, false, `FAILED +tests .*-> bubblewrap uses this machine's programs`},
 		"a wrong key":       {files{".fixpoint.yml": "\ntset: x"}, false, "FAILED +repository .*line 2.*did you mean `test`"},
+		"a build":           {files{".fixpoint.yml": "build: touch made.py", "test_a.py": "import made\n" + suite}, true, `ok +tests .*1 passed`},
+		"a failed build":    {files{".fixpoint.yml": "build: exit 1", "test_a.py": suite}, false, `FAILED +tests .*The build failed: exit 1.*-> .*build:`},
 		"no tests":          {files{"a.c": ""}, false, "FAILED +repository .*`test:`"},
 		"set-up fails": {
 			files{".fixpoint.yml": "test: x\nsetup: echo CERTIFICATE_VERIFY_FAILED; exit 1"}, false, `FAILED +set-up .*-> .*FIXPOINT_SETUP_CA_BUNDLE`,

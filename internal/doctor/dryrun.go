@@ -141,12 +141,14 @@ var (
 
 	setupCauses = []cause{
 		{regexp.MustCompile(`(?i)certificate.verify.failed|self.signed certificate|unknown authority|unknownissuer|local issuer`), "Name your network's certificates in FIXPOINT_SETUP_CA_BUNDLE."},
-		{regexp.MustCompile(`(?i)name resolution|could not resolve host|EAI_AGAIN|ENOTFOUND|no such host|network is unreachable`), "Set-up cannot reach the registry: check FIXPOINT_SETUP_NETWORK and the proxy settings."},
+		{regexp.MustCompile(`(?i)name resolution|could not resolve host|EAI_AGAIN|\bENOTFOUND|no such host|network is unreachable`), "Set-up cannot reach the registry: check FIXPOINT_SETUP_NETWORK and the proxy settings."},
 		{regexp.MustCompile(`\.h: No such file|pg_config|pkg-config`), "List the system libraries that it builds against under `packages:` in " + project.ConfigFile + "."},
 	}
 	testCauses = []cause{
+		{regexp.MustCompile(`The build failed`), "Give a `build:` that works with no network in " + project.ConfigFile + "."},
+		{regexp.MustCompile(`(?i)environment variable`), "Set the variables that the tests need under `env:` in " + project.ConfigFile + "."},
 		{regexp.MustCompile(`(?i)connection refused|ECONNREFUSED`), "Declare the servers that the tests need under `services:` in " + project.ConfigFile + "."},
-		{regexp.MustCompile(`(?i)name resolution|EAI_AGAIN|ENOTFOUND|no such host|network is unreachable`), "Tests have no network: download what they need in `setup:`."},
+		{regexp.MustCompile(`(?i)name resolution|EAI_AGAIN|\bENOTFOUND|no such host|network is unreachable`), "Tests have no network: download what they need in `setup:`."},
 		{regexp.MustCompile(`No module named|Cannot find (module|package)`), "Install what is missing in `setup:`, or make it in `build:`, in " + project.ConfigFile + "."},
 	}
 )

@@ -62,8 +62,14 @@ func (r *Runner) Steps() []project.Step { return r.steps }
 // code under test controls, and not from a report that a runner writes.
 func (r *Runner) Printed(suite int) bool { return len(r.suites[suite].calls) == 0 }
 
-// Run runs the selected tests. An error means that the sandbox broke.
+// Run builds the tree if it has changed, and runs the selected tests. An error means that the sandbox broke.
 func (r *Runner) Run(ctx context.Context, box *environment.Box, selection Selection) (*Results, error) {
+	unbuilt, build, err := box.Build(ctx)
+	if err != nil {
+		return nil, err
+	} else if unbuilt != nil {
+		return r.withoutBuild(selection, build, *unbuilt), nil
+	}
 	if err := writeReporters(box.Scratch); err != nil {
 		return nil, err
 	}
@@ -91,6 +97,17 @@ func (r *Runner) Run(ctx context.Context, box *environment.Box, selection Select
 	return results, nil
 }
 
+// withoutBuild stands for the tests that a failed build kept from running.
+func (r *Runner) withoutBuild(selection Selection, build project.Step, ran sandbox.Result) *Results {
+	results := &Results{Duration: ran.Duration, CutShort: ran.TimedOut || ran.OutOfMemory}
+	for _, i := range slices.Sorted(maps.Keys(selection)) {
+		command := r.suites[i].Command
+		test := Test{ID: command, Name: command, Status: Broken, Message: "The build failed: " + build.String() + "\n" + ran.Output}
+		results.Tests = append(results.Tests, r.tidy([]Test{test}, i)...)
+	}
+	return results
+}
+
 func (r *Runner) runSuite(ctx context.Context, box *environment.Box, s suite, keys []string) ([]Test, sandbox.Result, error) {
 	script, run := s.script, rand.Text()
 	reportOf := func(call int) string { return fmt.Sprintf("report-%s-%d", run, call) }
@@ -103,7 +120,7 @@ func (r *Runner) runSuite(ctx context.Context, box *environment.Box, s suite, ke
 	// A JUnit report counts only if this very run wrote it.
 	s.takeJUnitReports(ctx, box.Tree)
 	var tap tapReader
-	ran, err := box.Run(ctx, sandbox.Command{Script: script, Dir: s.Dir, Timeout: r.timeout, Stream: &tap})
+	ran, err := box.RunAs(ctx, s.Step, sandbox.Command{Script: script, Dir: s.Dir, Timeout: r.timeout, Stream: &tap})
 	if err != nil {
 		return nil, ran, err
 	}
