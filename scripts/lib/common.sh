@@ -45,3 +45,6 @@ once_unlocked() {
   [[ -e $1 && -e $1.done ]] && return
   rm -rf "$1" "$1.done" && "${@:2}" && touch "$1.done"
 }
+
+# checksum makes an image's tag from what went into it, so an old image is never taken for the current one.
+checksum() { cksum | cut -d ' ' -f 1; }

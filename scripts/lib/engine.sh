@@ -61,9 +61,11 @@ stop_engine() {
   as_root rm -rf --one-file-system "$2"
 }
 
+have_image() { rig_docker image inspect "$1" >/dev/null 2>&1; }
+
 # need_image NAME pulls an image that the user's engine lacks.
 need_image() {
-  rig_docker image inspect "$1" >/dev/null 2>&1 && return
+  have_image "$1" && return
   say "Pulling $1"
   quietly rig_docker pull "$1"
 }

@@ -6,10 +6,9 @@ image_packages=ca-certificates,git,make,nodejs,npm,php-cli,phpunit,python3-pip,p
 provide_image() {
   [[ -n ${FIXPOINT_TEST_IMAGE:-} ]] && return
   [[ -n ${FIXPOINT_TEST_DOCKER_HOST:-} ]] && need docker || return
-  # The tag changes with the contents, so an old image is never taken for the current one.
   local tag
-  tag=$(go env GOVERSION | cut -d ' ' -f 1)-$(cksum <<<"$image_packages" | cut -d ' ' -f 1)
-  if ! rig_docker image inspect "fixpoint-test:$tag" >/dev/null 2>&1; then
+  tag=$(go env GOVERSION | cut -d ' ' -f 1)-$(checksum <<<"$image_packages")
+  if ! have_image "fixpoint-test:$tag"; then
     import_image "$tag" || build_image "$tag" || return
   fi
   export FIXPOINT_TEST_IMAGE=fixpoint-test:$tag
@@ -25,16 +24,21 @@ import_image() {
     "$tarball" "fixpoint-test:$1"
 }
 
-bootstrap_image() {
+# bootstrap_debian TARBALL PACKAGES writes a Debian root file system.
+bootstrap_debian() {
   can_be_root && need mmdebstrap || return
   [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || apt_install debian-archive-keyring || return
   say "Building a Debian image with mmdebstrap into $1"
   # Made here first, so that it is the user's and not root's.
   : >"$1"
-  quietly as_root mmdebstrap --variant=apt --include="$image_packages" \
+  quietly as_root mmdebstrap --variant=apt --include="$2" \
     --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' \
     --dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt='path-exclude=/usr/share/man/*' \
-    bookworm "$1" || return
+    bookworm "$1"
+}
+
+bootstrap_image() {
+  bootstrap_debian "$1" "$image_packages" || return
   tar --append --file "$1" --dereference --hard-dereference --owner 0 --group 0 --mode a+rX \
     --directory "$(go env GOROOT)" --exclude ./test --exclude ./api --transform 's,^\.,./usr/local/go,' .
 }
