@@ -3,8 +3,6 @@ package environment_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -105,18 +103,27 @@ for i in range(30000):
     os.makedirs(f"node_modules/p{i // 30}/d{i % 3}", exist_ok=True)
     open(f"node_modules/p{i // 30}/d{i % 3}/f{i}.js", "wb").write(os.urandom(8000))'`
 	module := files{"go.mod": "module example.com/shop\n", "shop_test.go": "package shop\nimport _ \"net/http\"\n"}
-	for _, r := range []rig{onBubblewrap(b), onDocker(b)} {
-		env := r.get(b, module, r.plan(setup))
-		for _, kind := range []string{"first", "later"} {
-			b.Run(filepath.Join(r.Driver.Name(), kind), func(b *testing.B) {
-				for b.Loop() {
-					box := open(b, env)
-					require.True(b, strings.HasPrefix(output(b, box, "ls node_modules"), "p0"))
-					if kind == "later" {
-						box.Close() // An open box hands nothing on.
-					}
-				}
-			})
-		}
+	for name, newRig := range map[string]func(testing.TB) rig{"bubblewrap": onBubblewrap, "docker": onDocker} {
+		b.Run(name, func(b *testing.B) {
+			r := newRig(b)
+			env := r.get(b, module, r.plan(setup))
+			var first, opening, closing time.Duration
+			cycle := func() (opened, closed time.Duration) {
+				start := time.Now()
+				box := open(b, env)
+				output(b, box, "test -e node_modules/p0/d0/f0.js")
+				opened = time.Since(start)
+				box.Close()
+				return opened, time.Since(start) - opened
+			}
+			first, _ = cycle()
+			for b.Loop() {
+				opened, closed := cycle()
+				opening, closing = opening+opened, closing+closed
+			}
+			b.ReportMetric(first.Seconds(), "s/first-open")
+			b.ReportMetric(opening.Seconds()/float64(b.N), "s/open")
+			b.ReportMetric(closing.Seconds()/float64(b.N), "s/close")
+		})
 	}
 }
