@@ -33,7 +33,7 @@ func checkout(t *testing.T) (project, inputs string) {
 	}.Write(t)
 	return project, repairtest.Files{
 		"replies.jsonl": rightFix, "issue.md": "# The limit is 4\n\nIt should be 5.\n",
-		"windows.jsonl": "\ufeff" + strings.ReplaceAll(rightFix, "\n", " \r\n\r\n"), "windows.md": "\ufeff\r\n# The limit is 4 \r\n\r\nIt should be 5.",
+		"windows.jsonl": "\ufeff" + strings.ReplaceAll(rightFix, "\n", " \r\n\r\n"), "windows.md": "\ufeff\r\n# The limit is 4 \r\n\r\nIt should\u00a0be 5.",
 		"wrong.jsonl": strings.Replace(rightFix, `"5"`, `"6"`, 1), "empty.md": "\n",
 	}.Write(t)
 }

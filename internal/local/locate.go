@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/fixpoint-agent/fixpoint/pkg/failure"
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
 	"github.com/fixpoint-agent/fixpoint/worker/codegraph"
 	"github.com/fixpoint-agent/fixpoint/worker/repair"
@@ -30,7 +29,7 @@ func (l Locate) Run(ctx context.Context) (codegraph.Pack, error) {
 	if err != nil {
 		return codegraph.Pack{}, err
 	}
-	return index.Locate(ctx, codegraph.Report{Title: l.Title, Body: l.Body, Failure: failure.Parse(l.Title + "\n" + l.Body)}, l.Top)
+	return index.Locate(ctx, repair.ReportOf(l.Title, l.Body), l.Top)
 }
 
 // ReadPack reads the file of --context.

@@ -16,7 +16,7 @@ import (
 func Decode(data []byte) string {
 	// The decoders replace what they cannot read, so they return no error.
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
 }
 
 // ReadFile returns the decoded text of a file of at most limit megabytes.

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
-	for _, saved := range []string{"é\n", "é\r\n", "\xef\xbb\xbfé\r\n", "\xff\xfe\xe9\x00\r\x00\n\x00", "\xfe\xff\x00\xe9\x00\n"} {
+	for _, saved := range []string{"é\n", "é\r\n", "é\r", "\xef\xbb\xbfé\r\n", "\xff\xfe\xe9\x00\r\x00\n\x00", "\xfe\xff\x00\xe9\x00\n"} {
 		assert.Equal(t, "é\n", text.Decode([]byte(saved)), "%q", saved)
 	}
 }

@@ -31,7 +31,7 @@ func parseDocument(source string) (*document, error) {
 		return nil, errors.New("it is not UTF-8 text: save it as UTF-8")
 	}
 	decoded := text.Decode([]byte(source))
-	if strings.Contains(decoded, "\r") {
+	if strings.Count(source, "\r") > strings.Count(source, "\r\n") {
 		return nil, errors.New("a line ends in a carriage return alone: save it with LF or CRLF line ends")
 	}
 	root, value, err := parseYAML(decoded)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/failure"
@@ -20,6 +21,17 @@ const (
 // OpenIndex opens the code graph of a tree, with the cache that all commands share.
 func OpenIndex(ctx context.Context, dataDir string, source codegraph.Source) (*codegraph.Index, error) {
 	return codegraph.Open(ctx, source, filepath.Join(dataDir, "codegraph"))
+}
+
+var trailingSpace = regexp.MustCompile(`(?m)[ \t]+$`)
+
+// ReportOf returns an incident as the code graph takes it, less the spaces that come with pasting.
+func ReportOf(title, body string) codegraph.Report {
+	tidy := func(pasted string) string {
+		return trailingSpace.ReplaceAllString(strings.ReplaceAll(pasted, "\u00a0", " "), "")
+	}
+	title, body = tidy(title), tidy(body)
+	return codegraph.Report{Title: title, Body: body, Failure: failure.Parse(title + "\n" + body)}
 }
 
 // locate finds the suspects and opens the conversation with them.
@@ -60,6 +72,5 @@ func (r *run) findSuspects(ctx context.Context) (codegraph.Pack, error) {
 	case r.task.Context != nil:
 		return *r.task.Context, nil
 	}
-	body := r.task.Body + "\n" + testrun.Describe(r.Report.Reproduction.Failing)
-	return index.Locate(ctx, codegraph.Report{Title: r.task.Title, Body: body, Failure: failure.Parse(r.task.Title + "\n" + body)}, suspectsInPack)
+	return index.Locate(ctx, ReportOf(r.task.Title, r.task.Body+"\n"+testrun.Describe(r.Report.Reproduction.Failing)), suspectsInPack)
 }

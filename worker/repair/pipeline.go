@@ -91,7 +91,7 @@ func (p Pipeline) Run(ctx context.Context, repo *workspace.Repo, task Task, chec
 
 func (p Pipeline) newRun(repo *workspace.Repo, task Task, checkpoint *Checkpoint, journal Journal) *run {
 	task.Title, task.Body = p.Redactor.String(task.Title), p.Redactor.String(task.Body)
-	return &run{Pipeline: p, Checkpoint: checkpoint, task: task, failure: failure.Parse(task.Title + "\n" + task.Body), repo: repo, journal: journal}
+	return &run{Pipeline: p, Checkpoint: checkpoint, task: task, failure: ReportOf(task.Title, task.Body).Failure, repo: repo, journal: journal}
 }
 
 type stage struct {
