@@ -15,7 +15,7 @@ import (
 
 // attempt repairs and grades one instance. Whatever goes wrong is that instance's result.
 func (e Eval) attempt(ctx context.Context, in Instance) Result {
-	result, journal := Result{ID: in.ID}, &journal{timeline: e.path(in, "timeline.jsonl"), checkpoint: e.path(in, "checkpoint.json")}
+	result, journal := Result{ID: in.ID, Scripted: in.Script != nil}, &journal{timeline: e.path(in, "timeline.jsonl"), checkpoint: e.path(in, "checkpoint.json")}
 	if e.Verbose {
 		journal.printer = &local.Printer{To: e.Stdout, Verbose: true, Prefix: in.ID + " "}
 	}
@@ -23,7 +23,7 @@ func (e Eval) attempt(ctx context.Context, in Instance) Result {
 	if err == nil {
 		err = e.repair(ctx, in, checkpoint, journal, &result)
 		result.Outcome, result.Reason = checkpoint.Report.Outcome, checkpoint.Report.Reason
-		result.Spend, result.Scripted, result.Seconds = checkpoint.Agent.Spend, checkpoint.Agent.Origin.Scripted, journal.spent.Round(time.Millisecond).Seconds()
+		result.Spend, result.Scripted, result.Seconds = checkpoint.Agent.Spend, result.Scripted || checkpoint.Agent.Origin.Scripted, journal.spent.Round(time.Millisecond).Seconds()
 	}
 	if err != nil {
 		result.Outcome, result.Reason = incident.Error, e.Pipeline.Redactor.String(err.Error())

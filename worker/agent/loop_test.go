@@ -163,6 +163,13 @@ func TestTheModelIsWarnedBeforeTheEnd(t *testing.T) {
 	assert.Contains(t, lastOf(slow.requests[7]), "only 3 replies are left")
 }
 
+func TestOnlyAModelThatCalledNothingIsMadeToCall(t *testing.T) {
+	r := newRig(llm.Script{{Role: llm.Assistant, Text: "I would read the file."}, calling(echo("a", 0)), done})
+	r.run(t)
+	assert.Equal(t, []bool{false, true, false}, []bool{r.requests[0].MustCall, r.requests[1].MustCall, r.requests[2].MustCall})
+	assert.Contains(t, r.state.Messages[3].Text, "echo, done")
+}
+
 func TestReadsRunTogetherAndWritesInTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()

@@ -26,7 +26,7 @@ func (l Loop) think(ctx context.Context, state *State) (err error) {
 	}
 	state.maskOld()
 	for {
-		request := llm.Request{Messages: state.Messages}
+		request := llm.Request{Messages: state.Messages, MustCall: state.Idle > 0}
 		for _, tool := range l.Tools {
 			request.Tools = append(request.Tools, tool.ToolSpec)
 		}

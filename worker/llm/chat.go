@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	openai "github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
@@ -23,6 +24,12 @@ func (x *exchange) sendChat(ctx context.Context, request Request) error {
 	} else {
 		x.add("max_tokens", request.MaxTokens)
 	}
+	if x.forcedCalls && request.MustCall {
+		chat.ToolChoice = "required"
+	}
+	if x.forcedJSON && request.MustCall {
+		chat.ResponseFormat = oneCallOf(request.Tools)
+	}
 	if x.thinkingOff {
 		x.add("enable_thinking", false)
 	}
@@ -37,6 +44,19 @@ func (x *exchange) sendChat(ctx context.Context, request Request) error {
 	}
 	_, err := x.openAI().CreateChatCompletion(ctx, chat)
 	return err
+}
+
+// oneCallOf returns the format of a reply that is a call written as text.
+func oneCallOf(tools []ToolSpec) *openai.ChatCompletionResponseFormat {
+	var calls []string
+	for _, tool := range tools {
+		// Not a map, which would sort the arguments before the name, and so make the model write them first.
+		calls = append(calls, fmt.Sprintf(`{"type":"object","properties":{"name":{"const":%q},"arguments":%s},"required":["name","arguments"]}`, tool.Name, tool.Parameters))
+	}
+	return &openai.ChatCompletionResponseFormat{
+		Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+		JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "call", Schema: json.RawMessage(`{"anyOf":[` + strings.Join(calls, ",") + `]}`)},
+	}
 }
 
 func (x *exchange) chatMessage(path string, message Message) openai.ChatCompletionMessage {

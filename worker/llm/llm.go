@@ -83,6 +83,8 @@ type Request struct {
 	Tools    []ToolSpec
 	// MaxTokens limits the reply, reasoning included. Zero means DefaultReplyTokens.
 	MaxTokens int
+	// MustCall asks the server, if it can, to allow no reply without a call.
+	MustCall bool
 }
 
 // DefaultReplyTokens is enough for a new test file, and no more than hosted models allow.

@@ -36,6 +36,10 @@ type quirks struct {
 	reasoningAlways bool
 	// signedCalls demands a thought signature on the first call of every earlier reply.
 	signedCalls bool
+	// forcedCalls sends tool_choice, by which a local server holds a small model to the grammar of a call.
+	forcedCalls bool
+	// forcedJSON does the same through response_format, for a server that ignores tool_choice.
+	forcedJSON bool
 	// noReasoning leaves out the request for encrypted reasoning.
 	noReasoning bool
 	// quotaIsThrottling takes insufficient_quota for a limit per minute, and not an empty account.
@@ -66,9 +70,9 @@ var providers = []Provider{
 		Name: "deepseek", BaseURL: "https://api.deepseek.com/v1", Model: "deepseek-v4-flash",
 		host: regexp.MustCompile(`^api\.deepseek\.com$`), quirks: quirks{api: chatAPI, reasoningAlways: true},
 	},
-	{Name: "ollama", ContextTokens: 4096, host: regexp.MustCompile(`:11434$`), quirks: quirks{api: chatAPI}},
+	{Name: "ollama", ContextTokens: 4096, host: regexp.MustCompile(`:11434$`), quirks: quirks{api: chatAPI, forcedJSON: true}},
 	// vLLM, llama.cpp and gateways. What a gateway's model needs is learnt from its refusals.
-	{Name: Compatible, host: regexp.MustCompile(``), quirks: quirks{api: chatAPI}},
+	{Name: Compatible, host: regexp.MustCompile(``), quirks: quirks{api: chatAPI, forcedCalls: true}},
 }
 
 // corrections are the refusals that say what a model wants instead. They keep model names out of the code.
@@ -82,6 +86,7 @@ var corrections = []struct {
 	{regexp.MustCompile(`enable_thinking must be set to false`), func(q *quirks) { q.thinkingOff = true }},
 	{regexp.MustCompile(`enable_thinking parameter is restricted`), func(q *quirks) { q.thinkingOff = false }},
 	{regexp.MustCompile(`reasoning_content.* must be passed back|Missing .?reasoning_content`), func(q *quirks) { q.reasoningAlways = true }},
+	{regexp.MustCompile(`tool_choice`), func(q *quirks) { q.forcedCalls = false }},
 	{regexp.MustCompile(`missing a .?thought_signature`), func(q *quirks) { q.signedCalls = true }},
 }
 

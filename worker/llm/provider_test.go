@@ -103,6 +103,28 @@ func TestWhatARefusalTeachesIsRemembered(t *testing.T) {
 	assert.Len(t, s.requests(), 4)
 }
 
+func TestACallIsForcedUnlessTheServerRefuses(t *testing.T) {
+	s := serve(t, chatFake{check: func(r request) *answer {
+		return unless(!r.Get("tool_choice").Exists(), "Thinking may not be enabled when tool_choice forces tool use.")
+	}}.respond)
+	forced := hello
+	forced.MustCall = true
+	_, err := llm.New(s.endpoint("")).Complete(t.Context(), forced)
+	require.NoError(t, err)
+	assert.Equal(t, "required", s.requests()[0].Get("tool_choice").Str)
+}
+
+func TestOllamaIsHeldToACallByASchema(t *testing.T) {
+	s := inTurn(t, chatAnswer(object{"content": `{"name": "read", "arguments": {"path": "a"}}`}))
+	forced := hello
+	forced.MustCall = true
+	reply, err := llm.New(s.endpoint("ollama")).Complete(t.Context(), forced)
+	require.NoError(t, err)
+	assert.Equal(t, `{"name":{"const":"read"},"arguments":`+string(readSpec.Parameters)+`}`,
+		s.requests()[0].Get("response_format.json_schema.schema.anyOf.0.properties").Raw)
+	assert.Len(t, reply.Message.Calls, 1)
+}
+
 func TestNamesThatTheSDKRefusesAreSentAsTheyAre(t *testing.T) {
 	for _, name := range []string{"gpt-6-astra", "o3", "gpt-5-mini", "davinci-002"} {
 		s := serve(t, chatFake{}.respond)

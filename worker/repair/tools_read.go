@@ -24,10 +24,10 @@ func (r *run) listFiles(ctx context.Context, arguments struct {
 }) (string, error) {
 	files, prefix, err := r.filesUnder(ctx, arguments.Path)
 	if err != nil {
-		return "", err
+		return r.meant(arguments.Path), err
 	}
 	if len(files) == 0 {
-		return "", workspace.Mistakef("the repository has no files under %q", arguments.Path)
+		return r.meant(arguments.Path), workspace.Mistakef("the repository has no files under %q", arguments.Path)
 	}
 	heading := text.Count(len(files), "file")
 	if len(files) > maxListed {
@@ -40,6 +40,17 @@ func (r *run) listFiles(ctx context.Context, arguments struct {
 		heading += ", shown one level deep"
 	}
 	return page(heading, files, arguments.Offset, maxListed), nil
+}
+
+// meant suggests files for a path that was copied from a server's log, or is relative to a project.
+func (r *run) meant(name string) string {
+	files := slices.DeleteFunc(r.repo.PathsWith(r.Patch), func(file string) bool {
+		return file == name || !strings.HasSuffix(name, "/"+file) && !strings.HasSuffix(file, "/"+name)
+	})
+	if len(files) == 0 {
+		return ""
+	}
+	return "Did you mean " + strings.Join(files[:min(len(files), 3)], " or ") + "?"
 }
 
 // page returns as many lines from an offset on as one answer holds, and says how to get the next.
@@ -74,7 +85,7 @@ func (r *run) readFile(ctx context.Context, arguments struct {
 	}
 	content, err := box.Tree.ReadFile(ctx, arguments.Path)
 	if err != nil {
-		return "", err
+		return r.meant(arguments.Path), err
 	}
 	if content = text.Decode([]byte(content)); strings.ContainsRune(content, 0) {
 		return "", workspace.Mistakef("%s is a binary file", arguments.Path)

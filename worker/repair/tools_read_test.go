@@ -39,3 +39,11 @@ func TestTestOutputLosesItsNoise(t *testing.T) {
 	answers := run(t, files, halveBug, incident.GaveUp, rt.Call("run_tests", rt.Args{}), giveUp()).Answers()
 	assert.Contains(t, answers[0], "total = a - b\n    at add (calc.js:1:2)")
 }
+
+func TestAPathFromElsewhereGetsASuggestion(t *testing.T) {
+	answers := run(t, calc, halveBug, incident.GaveUp,
+		rt.Call("list_files", rt.Args{"path": "/srv/app/tests/run.sh"}), rt.Call("read_file", rt.Args{"path": "run.sh"}), giveUp()).Answers()
+	for _, answer := range answers[:2] {
+		assert.Regexp(t, `^Error: .*\nDid you mean tests/run.sh\?$`, answer)
+	}
+}
