@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixpoint-agent/fixpoint/pkg/failure"
 	"github.com/fixpoint-agent/fixpoint/worker/codegraph/corpus"
@@ -50,12 +51,14 @@ func (x *Index) Locate(ctx context.Context, report Report, top int) (Pack, error
 		pack.Source = FromGraph
 	}
 	likely := likeliest(suspects)
-	pack.Trace = x.trace(evidence, suspects)
-	pack.Impact = x.impact(likely)
+	var walks sync.WaitGroup
+	walks.Go(func() { pack.Trace = x.trace(evidence, suspects) })
+	walks.Go(func() { pack.Impact = x.impact(likely) })
 	for _, suspect := range likely {
 		pack.SafePatchScope = append(pack.SafePatchScope, suspect.File.Path)
 	}
 	pack.Tests = first(distinct(slices.Concat(x.failingTests(evidence, report.Failure), x.coveringTests(evidence, likely))), maxListed)
+	walks.Wait()
 	for _, place := range slices.Concat(pack.Trace, first(pack.NearMisses, 1)) {
 		if x.corpus.File(place.Path).IsSource() {
 			pack.SafePatchScope = append(pack.SafePatchScope, place.Path)

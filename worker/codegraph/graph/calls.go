@@ -40,18 +40,23 @@ func (g *Graph) Callees(from Symbol) []Call {
 }
 
 // Callers returns the calls of a symbol, by path. For a class they include the classes that extend it.
-func (g *Graph) Callers(to Symbol) []Call {
+func (g *Graph) Callers(to Symbol) []Call { return g.callersIn(g.Files, to) }
+
+func (g *Graph) callersIn(files []*corpus.File, to Symbol) []Call {
 	var calls []Call
 	target := to.Fact()
-	for _, file := range g.Files {
+	for _, file := range files {
 		if file.Family != to.File.Family {
 			continue
 		}
 		for i := range file.Facts {
 			fact := &file.Facts[i]
+			if fact.Kind != syntax.Call && fact.Kind != syntax.Extends {
+				continue
+			}
 			// A route may name only the class of its handler.
 			viaClass := fact.Name == target.Of && fact.Parent >= 0 && file.Facts[fact.Parent].Kind == syntax.Route
-			if (fact.Kind == syntax.Call || fact.Kind == syntax.Extends) && (fact.Name == target.Name || viaClass) {
+			if fact.Name == target.Name || viaClass {
 				calls = append(calls, where(g.resolve(file, *fact), func(call Call) bool { return call.To == to })...)
 			}
 		}
@@ -62,9 +67,9 @@ func (g *Graph) Callers(to Symbol) []Call {
 // Mentions returns the places where the product calls a name, whether or not it is defined.
 func (g *Graph) Mentions(name string) []Call {
 	var calls []Call
-	for _, file := range g.Files {
+	for _, file := range g.sources {
 		for i := range file.Facts {
-			if fact := &file.Facts[i]; fact.Name == name && fact.Kind == syntax.Call && file.IsSource() {
+			if fact := &file.Facts[i]; fact.Name == name && fact.Kind == syntax.Call {
 				calls = append(calls, Call{From: Symbol{file, fact.Parent}, Line: int(fact.Line)})
 			}
 		}

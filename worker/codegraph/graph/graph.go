@@ -46,6 +46,7 @@ type Graph struct {
 	Routes []Symbol
 
 	corpus  *corpus.Corpus
+	sources []*corpus.File
 	defined map[string][]Symbol
 	// modules has each file under every ending of its module's path.
 	modules map[string][]*corpus.File
@@ -54,7 +55,11 @@ type Graph struct {
 
 // New returns the graph of a corpus.
 func New(c *corpus.Corpus) *Graph {
-	g := &Graph{Files: c.Files, corpus: c, defined: map[string][]Symbol{}, modules: map[string][]*corpus.File{}}
+	const namesPerFile, endingsPerFile = 10, 3 // about, to spare the maps most of their growing
+	g := &Graph{
+		Files: c.Files, corpus: c, sources: where(c.Files, (*corpus.File).IsSource),
+		defined: make(map[string][]Symbol, namesPerFile*len(c.Files)), modules: make(map[string][]*corpus.File, endingsPerFile*len(c.Files)),
+	}
 	for _, file := range c.Files {
 		for ending := range endings(moduleOf(file)) {
 			g.modules[ending] = append(g.modules[ending], file)

@@ -65,9 +65,7 @@ func (g *Graph) Reach(start Symbol, depth int) []Step {
 
 // Reachers returns the product's symbols that call a symbol, directly or not.
 func (g *Graph) Reachers(start Symbol, depth int) []Step {
-	callers := func(to Symbol) []Call {
-		return where(g.Callers(to), func(call Call) bool { return call.From.File.IsSource() })
-	}
+	callers := func(to Symbol) []Call { return g.callersIn(g.sources, to) }
 	return walk(start, depth, callers, func(call Call) Symbol { return call.From })
 }
 

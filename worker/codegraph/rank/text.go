@@ -45,6 +45,11 @@ func (e *Evidence) textSignals() {
 }
 
 func passagesOf(files []*corpus.File) (symbols []graph.Symbol, bags []words.Bag) {
+	count := 0
+	for _, file := range files {
+		count += len(file.Passages)
+	}
+	symbols, bags = make([]graph.Symbol, 0, count), make([]words.Bag, 0, count)
 	for _, file := range files {
 		for _, passage := range file.Passages {
 			symbols, bags = append(symbols, graph.Symbol{File: file, Index: passage.Fact}), append(bags, passage.Text)
