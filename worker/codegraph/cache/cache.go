@@ -9,9 +9,11 @@ import (
 	"encoding/json"
 	"errors"
 	"hash/crc32"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -30,24 +32,26 @@ func (c Cache) Get(ctx context.Context, keys []string) map[string]string {
 	values := make(map[string]string, len(keys))
 	// Put reports a cache that does not work.
 	_ = c.use(ctx, func(db *sql.DB) error {
-		list, err := json.Marshal(keys)
+		list, err := json.Marshal(slices.Sorted(slices.Values(keys)))
 		if err != nil {
 			return err
 		}
-		rows, err := db.QueryContext(ctx, `SELECT e.key, sum, e.value FROM json_each(?) AS wanted JOIN entries AS e ON e.key = wanted.value`, string(list))
+		// The index is read in key order and then the table in row order, so that no page is read twice.
+		rows, err := db.QueryContext(ctx, `SELECT key, sum, CAST(value AS TEXT) FROM entries WHERE rowid IN (
+			SELECT e.rowid FROM json_each(?) AS wanted JOIN entries AS e ON e.key = wanted.value)`, string(list))
 		if err != nil {
 			return err
 		}
 		defer func() { _ = rows.Close() }()
+		var data []byte // reused, so that each value takes up memory once
 		for rows.Next() {
-			var key string
+			var key, value string
 			var sum int64
-			var value sql.RawBytes
 			if err := rows.Scan(&key, &sum, &value); err != nil {
 				return err
 			}
-			if sum == checksum(key, value) {
-				values[key] = string(value)
+			if data = append(data[:0], value...); sum == checksum(key, data) {
+				values[key] = value
 			}
 		}
 		return rows.Err()
@@ -70,8 +74,8 @@ func (c Cache) Put(ctx context.Context, values map[string]string) error {
 		if err != nil {
 			return err
 		}
-		for key, value := range values {
-			data := []byte(value)
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			data := []byte(values[key])
 			if _, err := insert.Exec(key, checksum(key, data), data); err != nil {
 				return err
 			}

@@ -1,6 +1,8 @@
 package corpus
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/fixpoint-agent/fixpoint/worker/codegraph/syntax"
@@ -24,11 +26,11 @@ type Content struct {
 	State State
 	Lines int
 	Facts []syntax.Fact
-	// Text has all of the file's terms, and Names those of the names that it defines.
+	// Text has all of a source file's terms, and Names those of the names that it defines.
 	Text, Names words.Bag
 	// Phrases has a source file's runs of two and three words.
 	Phrases words.Bag
-	// Passages divide the text among the definitions.
+	// Passages divide the text of a source or test file among the definitions.
 	Passages []Passage
 }
 
@@ -52,16 +54,21 @@ func analyse(file *File, source []byte, splitter *words.Splitter) Content {
 			content.State = Broken
 		}
 	}
+	content.Lines = bytes.Count(source, []byte("\n")) + 1
+	if file.Role == Support {
+		return content
+	}
 	text := string(source)
-	lines := strings.Split(text, "\n")
-	content.Lines = len(lines)
-
-	var all, names []words.Term
-	passages := make([][]words.Term, len(content.Facts)+1)
-	for i, owner := range owners(content.Facts, len(lines)) {
-		start := len(all)
-		all = splitter.Terms(all, lines[i])
-		passages[owner+1] = append(passages[owner+1], all[start:]...)
+	passages := content.divide(text, splitter)
+	if file.Role == Source {
+		var names []words.Term
+		for _, fact := range content.Facts {
+			if fact.Defines() {
+				names = splitter.Terms(names, fact.Name)
+			}
+		}
+		content.Text, content.Names = words.NewBag(slices.Concat(passages...)), words.NewBag(names)
+		content.Phrases = words.NewBag(splitter.Phrases(nil, text, 2, 3))
 	}
 	for i, terms := range passages {
 		if len(terms) == 0 {
@@ -72,16 +79,18 @@ func analyse(file *File, source []byte, splitter *words.Splitter) Content {
 		}
 		content.Passages = append(content.Passages, Passage{Fact: int32(i - 1), Text: words.NewBag(terms)})
 	}
-	for _, fact := range content.Facts {
-		if fact.Defines() {
-			names = splitter.Terms(names, fact.Name)
-		}
-	}
-	content.Text, content.Names = words.NewBag(all), words.NewBag(names)
-	if file.Role == Source {
-		content.Phrases = words.NewBag(splitter.Phrases(splitter.Phrases(nil, text, 2), text, 3))
-	}
 	return content
+}
+
+// divide returns the terms that lie outside all definitions, and then those of each fact.
+func (content *Content) divide(text string, splitter *words.Splitter) [][]words.Term {
+	passages := make([][]words.Term, len(content.Facts)+1)
+	for _, owner := range owners(content.Facts, content.Lines) {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		passages[owner+1] = splitter.Terms(passages[owner+1], line)
+	}
+	return passages
 }
 
 // owners returns, for each line, the position of the innermost class, function or route, or -1.

@@ -2,6 +2,7 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,7 +22,7 @@ import (
 
 const (
 	// format must change with anything but a query file that changes what a cache value holds.
-	format        = "2"
+	format        = "3"
 	maxCacheBytes = 512 << 20
 )
 
@@ -51,23 +53,21 @@ type Corpus struct {
 func Load(ctx context.Context, gitDir, tree, head, cacheDir string) (*Corpus, error) {
 	c := &Corpus{git: git(gitDir), byPath: map[string]*File{}}
 	store := cache.Cache{Dir: cacheDir, MaxBytes: maxCacheBytes}
-	var freshCommits map[string]string
+	var historyErr error
 	var history sync.WaitGroup
-	history.Go(func() { c.Commits, freshCommits = c.git.history(ctx, head, store) })
-	fresh, err := c.loadFiles(ctx, tree, store)
+	history.Go(func() { c.Commits, historyErr = c.git.history(ctx, head, store) })
+	err := c.loadFiles(ctx, tree, store)
 	if history.Wait(); err != nil {
 		return nil, err
 	}
-	maps.Copy(fresh, freshCommits)
-	c.CacheError = store.Put(ctx, fresh)
+	c.CacheError = cmp.Or(c.CacheError, historyErr)
 	return c, ctx.Err()
 }
 
-// loadFiles returns the cache values that are new.
-func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) (map[string]string, error) {
+func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) error {
 	all, err := c.git.tree(ctx, tree)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var files []*File
 	var keys []string
@@ -90,6 +90,12 @@ func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) 
 		}
 	}
 	fresh, err := c.analyseAll(ctx, tree, slices.Collect(maps.Values(unknown)))
+	if err != nil {
+		return err
+	}
+	var saving sync.WaitGroup
+	defer saving.Wait()
+	saving.Go(func() { c.CacheError = store.Put(ctx, fresh) })
 	for i, file := range files {
 		if data := known[keys[i]] + fresh[keys[i]]; data != "" {
 			decode(data, &file.Content)
@@ -100,7 +106,7 @@ func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) 
 			c.Skipped = append(c.Skipped, file)
 		}
 	}
-	return fresh, err
+	return nil
 }
 
 // analyseAll reads files on every core, and returns their cache values.
@@ -163,12 +169,7 @@ func blobsOf(files []*File) []string {
 }
 
 // key names all that a file's Content depends on.
-func (f *File) key() string {
-	if f.Role == Source {
-		return cacheKey(f.blob, path.Ext(f.Path))
-	}
-	return cacheKey(f.blob, ".test"+path.Ext(f.Path))
-}
+func (f *File) key() string { return cacheKey(f.blob, strconv.Itoa(int(f.Role))+path.Ext(f.Path)) }
 
 func cacheKey(id, variant string) string { return version() + id + variant }
 

@@ -24,9 +24,9 @@ type Commit struct {
 	Paths []string
 }
 
-// history returns the latest commits that lead to head, newest first, and the cache values that are new.
+// history returns the latest commits that lead to head, newest first, and why they could not be cached.
 // History only improves the ranking, so a shallow or damaged one gives what can be read of it.
-func (g git) history(ctx context.Context, head string, store cache.Cache) ([]Commit, map[string]string) {
+func (g git) history(ctx context.Context, head string, store cache.Cache) ([]Commit, error) {
 	if head == "" {
 		return nil, nil
 	}
@@ -44,14 +44,14 @@ func (g git) history(ctx context.Context, head string, store cache.Cache) ([]Com
 		}
 	}
 	fresh := g.readCommits(ctx, unknown)
-	var commits []Commit
+	commits := make([]Commit, 0, len(keys))
 	for _, key := range keys {
 		if data := known[key] + fresh[key]; data != "" {
 			commits = append(commits, Commit{})
 			decode(data, &commits[len(commits)-1])
 		}
 	}
-	return commits, fresh
+	return commits, store.Put(ctx, fresh)
 }
 
 func (g git) readCommits(ctx context.Context, ids []string) map[string]string {

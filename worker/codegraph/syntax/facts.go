@@ -35,11 +35,11 @@ const Unknown = "?"
 
 // Fact is one thing that a file states.
 type Fact struct {
-	Kind      Kind
 	Name, Of  string
 	Line, End int32
 	// Parent is the position of the definition that holds the fact, or -1.
 	Parent int32
+	Kind   Kind
 }
 
 // Defines reports whether the fact is a definition.

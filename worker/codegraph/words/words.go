@@ -65,17 +65,19 @@ func (s *Splitter) words(terms []Term, text string) []Term {
 	return terms
 }
 
-// Phrases appends a term for each run of length words on a line.
-func (s *Splitter) Phrases(terms []Term, text string, length int) []Term {
+// Phrases appends a term for each run of words on a line that has one of the lengths.
+func (s *Splitter) Phrases(terms []Term, text string, lengths ...int) []Term {
 	var run []Term
 	for line := range strings.Lines(text) {
 		run = s.words(run[:0], line)
-		for end := length; end <= len(run); end++ {
-			var phrase Term
-			for _, word := range run[end-length : end] {
-				phrase = phrase*0x9e3779b1 + word
+		for _, length := range lengths {
+			for end := length; end <= len(run); end++ {
+				var phrase Term
+				for _, word := range run[end-length : end] {
+					phrase = phrase*0x9e3779b1 + word
+				}
+				terms = append(terms, phrase)
 			}
-			terms = append(terms, phrase)
 		}
 	}
 	return terms
