@@ -32,6 +32,10 @@ func (c workerCommand) Run(ctx context.Context) error {
 	if pipeline.Model == nil {
 		return errNoModel
 	}
+	api := workerapi.NewClient(c.URL, token)
+	if err := api.CheckToken(ctx); err != nil {
+		return err
+	}
 	if err := c.OpenSandbox(ctx, &pipeline); err != nil {
 		return err
 	}
@@ -43,7 +47,7 @@ func (c workerCommand) Run(ctx context.Context) error {
 	defer func() { _ = queue.Close() }()
 
 	w := worker.Worker{
-		Name: workerName(), Concurrency: c.Concurrency, Queue: queue, API: workerapi.NewClient(c.URL, token),
+		Name: workerName(), Concurrency: c.Concurrency, Queue: queue, API: api,
 		Pipeline: pipeline, Logger: config.Logger(slog.LevelInfo, pipeline.Redactor),
 	}
 	return w.Run(ctx)

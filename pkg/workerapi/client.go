@@ -52,6 +52,17 @@ func (c *Client) Lease(ctx context.Context, id, worker string) (Lease, error) {
 	return lease, err
 }
 
+// CheckToken returns ErrUnauthorized if the orchestrator rejects the token. One that does not
+// answer soon is no error, as it may yet come up.
+func (c *Client) CheckToken(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if err := c.Renew(ctx, "none", 0); errors.Is(err, ErrUnauthorized) {
+		return ErrUnauthorized
+	}
+	return nil
+}
+
 // Renew extends a lease.
 func (c *Client) Renew(ctx context.Context, id string, fence int64) error {
 	return c.call(ctx, id, ActionRenew, RenewRequest{Fence: fence}, nil)
