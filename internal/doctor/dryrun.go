@@ -137,7 +137,7 @@ type cause struct {
 }
 
 var (
-	missingProgram = regexp.MustCompile(`(?m): (command )?not found$|(?i)requires (a different )?python|requires at least node|unsupported engine|engine "node" is incompatible`)
+	missingProgram = regexp.MustCompile(`(?m): (command )?not found$|(?i)requires (a different )?python|requires at least node|not allowed in NODE_OPTIONS|unsupported engine|engine "node" is incompatible`)
 
 	setupCauses = []cause{
 		{regexp.MustCompile(`(?i)certificate.verify.failed|self.signed certificate|unknown authority|unknownissuer|local issuer`), "Name your network's certificates in FIXPOINT_SETUP_CA_BUNDLE."},
@@ -158,7 +158,7 @@ func (d dryRun) remedy(output string, causes []cause, otherwise string) string {
 		return causes[i].remedy
 	}
 	if d.Sandbox.Name() == sandbox.Bubblewrap && missingProgram.MatchString(output) {
-		return "bubblewrap uses this machine's programs: install the one that is needed, or use Docker."
+		return "bubblewrap uses this machine's programs: install the one and the version that is needed, or use Docker."
 	}
 	return otherwise
 }

@@ -67,6 +67,9 @@ func detectNode(s *survey, f folder) unit {
 	u.setup = chain(append([]string{u.setup}, relink...)...)
 
 	u.test, u.scripted = nodeTest(f, manifest, manager.name)
+	if !u.scripted && u.installer != "" && firstScript(top, "test") != "" && !fansOut(workspace.root) {
+		u.test = "" // The root's script runs this member's tests, with the root's settings.
+	}
 	if script := firstScript(manifest, "build", "compile", "prepare"); script != "" && needsBuild(f, manifest, workspace) {
 		u.build = manager.name + " run " + script
 	}

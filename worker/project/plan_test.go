@@ -163,6 +163,14 @@ func TestAffected(t *testing.T) {
 	assert.Contains(t, load(t, python).Only([]string{"named"}).Setups[1].Command, "--editable ./../lib")
 }
 
+func TestARootScriptTestsTheMembersThatHaveNone(t *testing.T) {
+	plan := load(t, files{
+		"package.json":   `{"workspaces": ["a"], "scripts": {"test": "vitest"}}`,
+		"a/package.json": `{"name": "a", "devDependencies": {"vitest": "3"}}`, "a/a.test.js": "",
+	})
+	assert.Equal(t, []string{"npm test"}, commands(plan.Only(plan.Affected([]string{"a/a.js"})).Tests))
+}
+
 func TestOnlyKeepsWhatTheProjectsNeed(t *testing.T) {
 	plan := load(t, workspace)
 	assert.Equal(t, "true", plan.Env["TURBO_FORCE"])
