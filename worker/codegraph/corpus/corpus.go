@@ -2,7 +2,6 @@
 package corpus
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -53,21 +52,23 @@ type Corpus struct {
 func Load(ctx context.Context, gitDir, tree, head, cacheDir string) (*Corpus, error) {
 	c := &Corpus{git: git(gitDir), byPath: map[string]*File{}}
 	store := cache.Cache{Dir: cacheDir, MaxBytes: maxCacheBytes}
-	var historyErr error
+	var freshCommits map[string]string
 	var history sync.WaitGroup
-	history.Go(func() { c.Commits, historyErr = c.git.history(ctx, head, store) })
-	err := c.loadFiles(ctx, tree, store)
+	history.Go(func() { c.Commits, freshCommits = c.git.history(ctx, head, store) })
+	fresh, err := c.loadFiles(ctx, tree, store)
 	if history.Wait(); err != nil {
 		return nil, err
 	}
-	c.CacheError = cmp.Or(c.CacheError, historyErr)
+	maps.Copy(fresh, freshCommits)
+	c.CacheError = store.Put(ctx, fresh)
 	return c, ctx.Err()
 }
 
-func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) error {
+// loadFiles returns the cache values that are new.
+func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) (map[string]string, error) {
 	all, err := c.git.tree(ctx, tree)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var files []*File
 	var keys []string
@@ -90,12 +91,6 @@ func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) 
 		}
 	}
 	fresh, err := c.analyseAll(ctx, tree, slices.Collect(maps.Values(unknown)))
-	if err != nil {
-		return err
-	}
-	var saving sync.WaitGroup
-	defer saving.Wait()
-	saving.Go(func() { c.CacheError = store.Put(ctx, fresh) })
 	for i, file := range files {
 		if data := known[keys[i]] + fresh[keys[i]]; data != "" {
 			decode(data, &file.Content)
@@ -106,7 +101,7 @@ func (c *Corpus) loadFiles(ctx context.Context, tree string, store cache.Cache) 
 			c.Skipped = append(c.Skipped, file)
 		}
 	}
-	return nil
+	return fresh, err
 }
 
 // analyseAll reads files on every core, and returns their cache values.

@@ -24,9 +24,9 @@ type Commit struct {
 	Paths []string
 }
 
-// history returns the latest commits that lead to head, newest first, and why they could not be cached.
+// history returns the latest commits that lead to head, newest first, and the cache values that are new.
 // History only improves the ranking, so a shallow or damaged one gives what can be read of it.
-func (g git) history(ctx context.Context, head string, store cache.Cache) ([]Commit, error) {
+func (g git) history(ctx context.Context, head string, store cache.Cache) ([]Commit, map[string]string) {
 	if head == "" {
 		return nil, nil
 	}
@@ -51,7 +51,7 @@ func (g git) history(ctx context.Context, head string, store cache.Cache) ([]Com
 			decode(data, &commits[len(commits)-1])
 		}
 	}
-	return commits, store.Put(ctx, fresh)
+	return commits, fresh
 }
 
 func (g git) readCommits(ctx context.Context, ids []string) map[string]string {
