@@ -53,6 +53,7 @@ func TestDetects(t *testing.T) {
 			files{"package.json": `{"packageManager": "pnpm@9.1.0+sha512.ab", ` + jestScript + "}", "pnpm-lock.yaml": "", ".tool-versions": "ruby 3.3\nnodejs 18.1.0"},
 			"node:18", "pnpm@9.1.0 && pnpm install", "pnpm test",
 		},
+		"new pnpm": {files{"package.json": `{"packageManager": "pnpm@11.3.0", ` + jestScript + "}"}, "node:22", "pnpm@11.3.0 --engine-strict || ", "pnpm test"},
 		"old pnpm": {files{"package.json": "{" + jestScript + "}", "pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "node:22", "pnpm@8 ", "pnpm test"},
 		"Yarn 1":   {files{"package.json": "{" + jestScript + "}", "yarn.lock": "# v1"}, "node:22", "yarn install --frozen-lockfile", "yarn test"},
 		"Yarn 4":   {files{"package.json": "{" + jestScript + "}", "yarn.lock": "#\n__metadata:"}, "node:22", "yarn install --immutable", "yarn test"},

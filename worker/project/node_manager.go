@@ -5,6 +5,8 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+
+	"golang.org/x/mod/semver"
 )
 
 // nodeManager is npm, pnpm or Yarn, and how it installs a folder's dependencies.
@@ -43,9 +45,17 @@ func nodeManagerOf(f folder) nodeManager {
 		if lock := pnpmLockVersion.FindStringSubmatch(f.read("pnpm-lock.yaml")); lock != nil {
 			version = cmp.Or(version, map[string]string{"5": "7", "6": "8"}[lock[1]])
 		}
-		manager.setup = chain(tool+"pnpm@"+cmp.Or(version, "10"), "pnpm install"+choose("pnpm-lock.yaml", " --frozen-lockfile", " --no-lockfile"))
+		install := tool + "pnpm@" + cmp.Or(version, "10")
+		if semver.Compare("v"+version, "v11") >= 0 {
+			// It needs a recent Node, which a host may lack. Version 10 reads the same lockfile.
+			install = "{ " + install + " --engine-strict || " + tool + "pnpm@10; }"
+			manager.env["npm_config_manage_package_manager_versions"] = "false"
+		}
+		manager.setup = chain(install, "pnpm install"+choose("pnpm-lock.yaml", " --frozen-lockfile", " --no-lockfile"))
 	case strings.HasPrefix(version, "1.") || (version == "" && !strings.Contains(f.read("yarn.lock"), "\n__metadata:")):
 		manager.setup = chain(tool+"yarn@"+cmp.Or(version, "1"), "yarn install"+choose("yarn.lock", " --frozen-lockfile", " --no-lockfile"))
+		// Yarn 1 alone stops when any package, even a release tool, prefers another Node.
+		manager.env["YARN_IGNORE_ENGINES"] = "true"
 	default:
 		manager.setup = chain(tool+"@yarnpkg/cli-dist@"+cmp.Or(version, "4"), "yarn install"+choose("yarn.lock", " --immutable", " --no-immutable"))
 		// Runners are called without Yarn, so they must be found in node_modules and not by Plug'n'Play.
