@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -120,7 +121,14 @@ func (j *job) publicCause(err error) string {
 	return j.pipeline.Redactor.String(strings.ReplaceAll(err.Error(), j.pipeline.DataDir, "$FIXPOINT_DATA_DIR"))
 }
 
-func (j *job) work(ctx context.Context) error {
+func (j *job) work(ctx context.Context) (err error) {
+	// One odd repository must not take down the other runs, or the orchestrator beside them.
+	defer func() {
+		if fault := recover(); fault != nil {
+			j.log.Error("run panicked", "panic", fault, "stack", string(debug.Stack()))
+			err = fmt.Errorf("a fault in Fixpoint itself, which the worker's log shows: %v", fault)
+		}
+	}()
 	checkpoint, err := repair.LoadCheckpoint(j.lease.Checkpoint)
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	workerToken := cmp.Or(os.Getenv(config.WorkerToken), rand.Text())
-	pipeline.Redactor = config.Redactor(adminToken, workerToken)
+	pipeline.Redactor = pipeline.Redactor.With(adminToken, workerToken)
 	logger := config.Logger(slog.LevelInfo, pipeline.Redactor)
 
 	queue, err := config.OpenQueue(ctx)

@@ -16,7 +16,9 @@ import (
 
 func TestAWrongSettingIsOneLineThatNamesIt(t *testing.T) {
 	t.Parallel()
-	orchestrator := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	routes := http.NewServeMux()
+	routes.HandleFunc("/worker/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	orchestrator, model := httptest.NewServer(routes), []string{"LLM_BASE_URL=http://127.0.0.1:1", "LLM_MODEL=any"}
 	defer orchestrator.Close()
 	worker := []string{"REDIS_URL=redis://127.0.0.1:1", "FIXPOINT_URL=" + orchestrator.URL, "FIXPOINT_WORKER_TOKEN=a-worker-token"}
 	for _, c := range []struct {
@@ -38,7 +40,8 @@ func TestAWrongSettingIsOneLineThatNamesIt(t *testing.T) {
 		{"worker", "FIXPOINT_URL", []string{worker[0], worker[2]}},
 		{"worker", "FIXPOINT_WORKER_TOKEN", worker[:2]},
 		{"worker", "LLM_BASE_URL", worker},
-		{"worker", "rejected FIXPOINT_WORKER_TOKEN", slices.Concat(worker, []string{"LLM_BASE_URL=http://127.0.0.1:1", "LLM_MODEL=any"})},
+		{"worker", "rejected FIXPOINT_WORKER_TOKEN", slices.Concat(worker, model)},
+		{"worker", "no orchestrator answers at FIXPOINT_URL", slices.Concat(worker, model, []string{"FIXPOINT_URL=" + orchestrator.URL + "/api"})},
 	} {
 		result := fixpoint(t, t.TempDir(), c.env, c.command)
 		assert.Equal(t, 2, result.exit, c)

@@ -33,7 +33,7 @@ func (c workerCommand) Run(ctx context.Context) error {
 		return errNoModel
 	}
 	api := workerapi.NewClient(c.URL, token)
-	if err := api.CheckToken(ctx); err != nil {
+	if err := api.Check(ctx); err != nil {
 		return err
 	}
 	if err := c.OpenSandbox(ctx, &pipeline); err != nil {

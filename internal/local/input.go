@@ -35,6 +35,9 @@ func ReadIncident(issueFile, logFile string) (title, body string, err error) {
 }
 
 func readReport(flag, name string) (string, error) {
+	if strings.Contains(name, "://") {
+		return "", fmt.Errorf("%s takes a file, not an address: save the text to a file first", flag)
+	}
 	file, err := os.Open(name)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", flag, err)

@@ -64,7 +64,7 @@ func New(config Config) http.Handler {
 	incidents.POST("/:id/cancel", withIncident(s.Incidents.Cancel))
 	incidents.POST("/:id/retry", withIncident(s.Incidents.Retry))
 
-	worker := router.Group(workerapi.PathPrefix+":id", s.requireWorker)
+	worker := router.Group(workerapi.PathPrefix+":id", s.requireWorker, func(c *gin.Context) { c.Header(workerapi.Header, "1") })
 	worker.POST(workerapi.ActionLease, s.lease)
 	worker.POST(workerapi.ActionRenew, workerCall(s.Incidents.Renew))
 	worker.POST(workerapi.ActionReserve, s.reserve)

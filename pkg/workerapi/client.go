@@ -21,6 +21,8 @@ var (
 	ErrRefused = errors.New("the orchestrator refused the lease")
 	// ErrUnauthorized means that no call will succeed until the worker's settings change.
 	ErrUnauthorized = errors.New("the orchestrator rejected FIXPOINT_WORKER_TOKEN: set it to the orchestrator's value")
+
+	errNoOrchestrator = errors.New("no orchestrator answers at FIXPOINT_URL: give its address, with no path")
 )
 
 const (
@@ -52,13 +54,13 @@ func (c *Client) Lease(ctx context.Context, id, worker string) (Lease, error) {
 	return lease, err
 }
 
-// CheckToken returns ErrUnauthorized if the orchestrator rejects the token. One that does not
+// Check returns an error if the address or the token is wrong. An orchestrator that does not
 // answer soon is no error, as it may yet come up.
-func (c *Client) CheckToken(ctx context.Context) error {
+func (c *Client) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	if err := c.Renew(ctx, "none", 0); errors.Is(err, ErrUnauthorized) {
-		return ErrUnauthorized
+	if err := c.Renew(ctx, "none", 0); errors.Is(err, ErrUnauthorized) || errors.Is(err, errNoOrchestrator) {
+		return errors.Unwrap(err)
 	}
 	return nil
 }
@@ -121,6 +123,8 @@ func (c *Client) post(ctx context.Context, address string, body []byte, reply an
 	defer func() { _ = response.Body.Close() }()
 
 	switch status := response.StatusCode; {
+	case status == http.StatusNotFound && response.Header.Get(Header) == "":
+		return backoff.Permanent(errNoOrchestrator)
 	case status == http.StatusConflict || status == http.StatusNotFound:
 		return backoff.Permanent(ErrRefused)
 	case status == http.StatusUnauthorized:

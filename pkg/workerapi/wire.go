@@ -16,6 +16,9 @@ import (
 // PathPrefix comes before the incident's id and the action.
 const PathPrefix = "/worker/incidents/"
 
+// Header is on every answer of the worker API, so that its 404 can be told from that of a wrong address.
+const Header = "Fixpoint-Worker-Api"
+
 // The actions, each named for its request type. Only lease and reserve are answered with a body.
 const (
 	ActionLease   = "lease"

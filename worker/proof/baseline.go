@@ -61,7 +61,7 @@ type Reproduction struct {
 // few tests said, and keeps every failing test, because each has to pass in the end.
 func (r Reproduction) Brief() Reproduction {
 	r.Failing = slices.Clone(r.Failing)
-	for i := maxListed; i < len(r.Failing); i++ {
+	for i := MaxListed; i < len(r.Failing); i++ {
 		r.Failing[i].Message = ""
 	}
 	r.Flaky, r.Passing = shortList(r.Flaky), shortList(r.Passing)

@@ -36,6 +36,8 @@ type Proof struct {
 	Failing []testrun.Test `json:"failing,omitempty"`
 	// Red holds the tests that fail without the patch's source changes and pass with them, as they failed.
 	Red []testrun.Test `json:"red,omitempty"`
+	// RedCount counts them all, as each list here holds at most MaxListed.
+	RedCount int `json:"red_count"`
 	// ShowsException says whether a red test shows the exception that the incident reports, if it reports one.
 	ShowsException *bool `json:"shows_exception,omitempty"`
 	// Changed holds the base's tests that the patch removes, or that pass only as the patch rewrites them.

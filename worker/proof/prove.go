@@ -135,6 +135,7 @@ func (t *trial) became(status testrun.Status) []testrun.Test {
 // result shortens the lists, which in a large suite could outgrow a checkpoint.
 func (t *trial) result() Proof {
 	proof := t.proof
+	proof.RedCount = count(proof.Red)
 	for _, list := range []*[]testrun.Test{&proof.Failing, &proof.Red, &proof.Changed, &proof.AlreadyFailing, &proof.Flaky} {
 		*list = shortList(*list)
 	}

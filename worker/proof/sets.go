@@ -53,9 +53,10 @@ func asIn(results *testrun.Results, tests []testrun.Test) []testrun.Test {
 
 func count(tests []testrun.Test) int { return len(testrun.Leaves(tests)) }
 
-const maxListed = 50
+// MaxListed bounds the lists of tests that are stored.
+const MaxListed = 50
 
 func shortList(tests []testrun.Test) []testrun.Test {
 	tests = testrun.Leaves(tests)
-	return tests[:min(len(tests), maxListed)]
+	return tests[:min(len(tests), MaxListed)]
 }

@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,25 +47,30 @@ func (r *run) finish(ctx context.Context, rationale report.Rationale) (agent.Res
 	}
 	r.Report.Caveats = r.caveats(lint)
 	lastChance := len(r.Report.Attempts)+1 >= r.plan.MaxAttempts
-	settle := lastChance || (len(r.Report.Attempts) > 0 && r.Patch.Equal(r.Submitted))
+	settle := lastChance || (len(r.Report.Attempts) > 0 && r.Patch.Equal(r.lastSubmitted()))
 	attempt, err := r.try(ctx, rationale, settle)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	switch verdict := attempt.Results.Verdict; {
-	case verdict == proof.Verified || (verdict == proof.Unproven && settle):
+	if verdict := attempt.Results.Verdict; verdict == proof.Verified || (verdict == proof.Unproven && settle) {
 		return r.accept(attempt), nil
+	}
+	if lastChance {
+		if earlier, err := r.harmlessAttempt(ctx); err != nil {
+			return agent.Result{}, err
+		} else if earlier != nil {
+			r.Patch = r.Submitted[earlier.Number-1]
+			return r.accept(*earlier), nil
+		}
+	}
+	switch reason := attempt.Results.Reasons[0]; {
 	case r.stuck():
-		return stopWith(incident.NoProgress, "Two attempts running failed in the same way. "+attempt.Results.Reasons[0]), nil
-	}
-	rolledBack, err := r.keepBest(ctx, attempt)
-	switch {
-	case err != nil:
-		return agent.Result{}, err
+		return stopWith(incident.NoProgress, "Two attempts running failed in the same way. "+reason), nil
 	case lastChance:
-		return r.settleOnBest(ctx)
+		return stopWith(incident.BudgetExhausted, fmt.Sprintf("The limit of %s (max_attempts) was reached. %s", text.Count(r.plan.MaxAttempts, "attempt"), reason)), nil
 	}
-	return agent.Result{Text: r.feedback(attempt, rolledBack)}, nil
+	rolledBack, err := r.rollBackIfWorse(ctx, attempt)
+	return agent.Result{Text: r.feedback(attempt, rolledBack)}, err
 }
 
 // try proves the model's patch and records the attempt.
@@ -75,11 +81,9 @@ func (r *run) try(ctx context.Context, rationale report.Rationale, settle bool) 
 	if attempt.Results, err = r.prove(ctx, r.Patch, settle); err != nil {
 		return attempt, err
 	}
-	if attempt.Diff, err = r.excerpt(ctx, r.Patch); err != nil {
+	if err := r.describeEdits(ctx, &attempt); err != nil {
 		return attempt, err
 	}
-	tests, _ := r.prover.Split(r.Patch)
-	attempt.Edits = report.EditsOf(r.Patch, tests)
 	if attempt.Results.Verdict == proof.Failed {
 		attempt.Category = failure.Unknown
 		if len(attempt.Results.Failing) > 0 {
@@ -88,8 +92,15 @@ func (r *run) try(ctx context.Context, rationale report.Rationale, settle bool) 
 	}
 	attempt.Seconds = report.Seconds(time.Since(start))
 	r.announce(incident.StageProof, attempt.Headline(), strings.Join(attempt.Results.Reasons, "\n"))
-	r.Report.Attempts, r.Submitted = append(r.Report.Attempts, attempt), r.Patch
+	r.Report.Attempts, r.Submitted = append(r.Report.Attempts, attempt), append(r.Submitted, r.Patch)
 	return attempt, nil
+}
+
+func (r *run) describeEdits(ctx context.Context, attempt *report.Attempt) (err error) {
+	tests, _ := r.prover.Split(r.Patch)
+	attempt.Edits = report.EditsOf(r.Patch, tests)
+	attempt.Diff, err = r.excerpt(ctx, r.Patch)
+	return err
 }
 
 func (r *run) prove(ctx context.Context, patch workspace.Patch, settle bool) (proof.Proof, error) {
@@ -137,46 +148,46 @@ func (r *run) stuck() bool {
 		culprit(now.Results) == culprit(before.Results) && now.Results.Gain <= before.Results.Gain
 }
 
-// keepBest remembers the most promising patch, and goes back to it after an attempt that did worse.
-func (r *run) keepBest(ctx context.Context, attempt report.Attempt) (rolledBack bool, err error) {
-	if r.Patch.Equal(r.Best) {
-		r.Best, r.BestAttempt = nil, 0 // This attempt knows more about the same patch.
-	}
+// rollBackIfWorse goes back to the earlier patch that gained most, or to the base, if the attempt gained less.
+func (r *run) rollBackIfWorse(ctx context.Context, attempt report.Attempt) (bool, error) {
+	var best workspace.Patch
 	bestGain := 0
-	if r.BestAttempt > 0 {
-		bestGain = r.Report.Attempts[r.BestAttempt-1].Results.Gain
-	}
-	switch results := attempt.Results; {
-	case results.Gain > bestGain || (results.Gain == bestGain && results.Verdict == proof.Unproven):
-		r.Best, r.BestAttempt = r.Patch, attempt.Number
-	case results.Gain < bestGain:
-		box, err := r.box.wait(ctx)
-		if err != nil {
-			return false, err
+	for i, earlier := range r.Report.Attempts {
+		gain := earlier.Results.Gain
+		// Of two attempts with the same patch, the later knows more.
+		if !r.Submitted[i].Equal(r.Patch) && (gain > bestGain || (gain == bestGain && earlier.Results.Verdict == proof.Unproven)) {
+			best, bestGain = r.Submitted[i], gain
 		}
-		r.Patch, r.Report.Attempts[attempt.Number-1].RolledBack = r.Best, true
-		r.announce(incident.StageRepair, fmt.Sprintf("Attempt %d made things worse and was rolled back", attempt.Number), "")
-		return true, box.Tree.Set(ctx, r.Patch)
 	}
-	return false, nil
+	if attempt.Results.Gain >= bestGain {
+		return false, nil
+	}
+	box, err := r.box.wait(ctx)
+	if err != nil {
+		return false, err
+	}
+	r.Patch, r.Report.Attempts[attempt.Number-1].RolledBack = best, true
+	r.announce(incident.StageRepair, fmt.Sprintf("Attempt %d made things worse and was rolled back", attempt.Number), "")
+	return true, box.Tree.Set(ctx, best)
 }
 
-// settleOnBest ends a run whose attempts are used up, with an earlier patch if that breaks nothing.
-func (r *run) settleOnBest(ctx context.Context) (agent.Result, error) {
-	last := r.Report.Attempts[len(r.Report.Attempts)-1]
-	if r.BestAttempt > 0 && r.Report.Attempts[r.BestAttempt-1].Results.Verdict == proof.Unproven {
-		best := &r.Report.Attempts[r.BestAttempt-1]
-		results, err := r.prove(ctx, r.Best, true)
-		if err != nil {
-			return agent.Result{}, err
+// harmlessAttempt runs the whole suite on the unproven attempts, latest first, and returns one that breaks nothing.
+func (r *run) harmlessAttempt(ctx context.Context) (*report.Attempt, error) {
+	for i, patch := range slices.Backward(r.Submitted) {
+		earlier := &r.Report.Attempts[i]
+		if earlier.Results.Verdict != proof.Unproven || slices.ContainsFunc(r.Submitted[i+1:], patch.Equal) {
+			continue
 		}
-		if best.Results = results; results.Verdict != proof.Failed {
-			r.Patch = r.Best
-			return r.accept(*best), nil
+		results, err := r.prove(ctx, patch, true)
+		if err != nil {
+			return nil, err
+		}
+		if results.Verdict != proof.Failed {
+			earlier.Results = results
+			return earlier, nil
 		}
 	}
-	return stopWith(incident.BudgetExhausted,
-		fmt.Sprintf("The limit of %s (max_attempts) was reached. %s", text.Count(r.plan.MaxAttempts, "attempt"), last.Results.Reasons[0])), nil
+	return nil, nil
 }
 
 func (r *run) feedback(attempt report.Attempt, rolledBack bool) string {

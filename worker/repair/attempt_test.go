@@ -79,6 +79,30 @@ func TestWhenAttemptsRunOutTheBestHarmlessPatchIsOffered(t *testing.T) {
 	assert.NotNil(t, result.Report.Offered().Results.After)
 }
 
+func TestAHarmlessPatchOutlivesLaterOnesThatAreWorse(t *testing.T) {
+	t.Parallel()
+	wrongTest := rt.Edit("tests/run.sh", "# more checks", `check test_halve "$(halve 8)" 5`)
+	for _, later := range [][]llm.Message{
+		{wrongTest, rt.Finish(), rt.Finish()},
+		{rt.Edit("calc.sh", "0 - $1", "0 + $1"), rt.Finish(), rt.Finish()},
+	} {
+		result := run(t, calc, halveBug, incident.Unverified, append([]llm.Message{fixHalve, rt.Finish()}, later...)...)
+		assert.Contains(t, result.Patch[0].After, "0 - $1")
+		assert.Len(t, result.Patch, 1)
+	}
+}
+
+func TestARefusalThatTheModelGotPastDoesNotEndAsBlocked(t *testing.T) {
+	t.Parallel()
+	run(t, calc, repair.Task{}, incident.GaveUp, rt.Edit(".env", "", "A=1"), rt.Edit("calc.sh", "0 - $1", "0 + $1"), rt.Finish(), giveUp())
+}
+
+func TestTheReportCountsEveryRedTest(t *testing.T) {
+	t.Parallel()
+	many := with(calc, rt.Files{"tests/run.sh": `. ./calc.sh; echo 1..60; for n in $(seq 60); do [ "$(add 2 3)" = 5 ] || printf 'not '; echo "ok $n - sum $n"; done`})
+	assert.Contains(t, run(t, many, repair.Task{}, incident.Verified, fixAdd, rt.Finish()).Markdown, "60 tests went from red to green")
+}
+
 func TestARunWithoutAFixOffersItsTestAndItsQuestion(t *testing.T) {
 	t.Parallel()
 	result := run(t, calc, halveBug, incident.GaveUp, testHalve, rt.Call("give_up", rt.Args{"reason": "Unclear.", "question": "Should 7 halve to 3?"}))

@@ -102,7 +102,10 @@ func (r *run) cover(ctx context.Context, paths ...string) error {
 // openBench installs the dependencies of the run's projects and starts the base's tests.
 func (r *run) openBench(ctx context.Context) error {
 	plan := r.whole.Only(r.Projects)
-	r.Report.Sandbox, r.Report.Commands = describeSandbox(r.Sandbox, plan), plan.Tests
+	r.Report.Sandbox, r.Report.Commands = describeSandbox(r.Sandbox, plan), slices.Clone(plan.Tests)
+	for i, step := range plan.Tests {
+		r.Report.Commands[i].Command = r.Redactor.String(step.Command)
+	}
 	cache := environment.Cache{Dir: filepath.Join(r.DataDir, "environments"), Driver: r.Sandbox, Settings: r.Environment, Redactor: r.Redactor}
 	env, err := cache.Get(ctx, r.repo, plan)
 	if err != nil {

@@ -10,42 +10,62 @@ import (
 	"github.com/fixpoint-agent/fixpoint/pkg/incident"
 	"github.com/fixpoint-agent/fixpoint/worker/project"
 	"github.com/fixpoint-agent/fixpoint/worker/proof"
+	"github.com/fixpoint-agent/fixpoint/worker/report"
 	"github.com/fixpoint-agent/fixpoint/worker/workspace"
 )
 
-// CatchUp brings an offered patch up to a newer base, if that has changed one of the patch's files.
-// It does so once for a checkpoint, and returns the repository that the patch is then based on.
+// CatchUp brings an offered patch up to a newer base, if that has changed one of the patch's files,
+// and returns the repository that the patch is then based on. It looks once for a checkpoint: the
+// next time, the newer commits may include the patch's own pull request.
 func (p Pipeline) CatchUp(ctx context.Context, old, tip *workspace.Repo, task Task, checkpoint *Checkpoint, journal Journal) (*workspace.Repo, error) {
-	moved := func(name string) bool { return old.BlobID(name) != tip.BlobID(name) }
-	if checkpoint.CaughtUp || !slices.ContainsFunc(checkpoint.Patch.Paths(), moved) {
-		return old, nil
-	}
 	r, base := p.newRun(tip, task, checkpoint, journal), old
-	newer := fmt.Sprintf("the newer commit `%.7s`", tip.Base)
-	rebased, err := tip.Rebase(ctx, checkpoint.Patch)
+	moved := func(name string) bool { return old.BlobID(name) != tip.BlobID(name) }
+	if !r.CaughtUp && slices.ContainsFunc(r.Patch.Paths(), moved) {
+		if rebased, err := r.rebase(ctx); err != nil {
+			return nil, err
+		} else if rebased {
+			base = tip
+		}
+	}
+	r.CaughtUp = true
+	return base, r.save(ctx)
+}
+
+// rebase moves the offered patch onto the run's repository if it is as well proved there, and
+// otherwise changes the outcome to say what happened.
+func (r *run) rebase(ctx context.Context) (bool, error) {
+	newer, offered := fmt.Sprintf("the newer commit `%.7s`", r.repo.Base), r.Report.Offered()
+	patch, err := r.repo.Rebase(ctx, r.Patch)
 	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
-		r.demote(fmt.Sprintf("The patch conflicts with %s in `%s`. The proof below holds for its own base only.", newer, strings.Join(conflict.Paths, "`, `")))
+		r.demote(fmt.Sprintf("The patch conflicts with %s in `%s`.", newer, strings.Join(conflict.Paths, "`, `")))
+		return false, nil
 	} else if err != nil {
-		return nil, err
-	} else if len(rebased.Only(func(c workspace.Change) bool { return !project.IsTest(c.Path) })) == 0 {
+		return false, err
+	}
+	isSource := func(c workspace.Change) bool { return !project.IsTest(c.Path) }
+	if len(patch) == 0 || (slices.ContainsFunc(r.Patch, isSource) && !slices.ContainsFunc(patch, isSource)) {
 		r.Report.Accepted = 0
 		r.end(incident.NotReproduced, "The same change has been made in "+newer+".")
-	} else if results, err := p.proveAgain(ctx, tip, task, &Checkpoint{Patch: rebased, Projects: checkpoint.Projects}, journal); err != nil {
-		return nil, err
-	} else if results.Verdict != r.Report.Offered().Results.Verdict {
-		r.demote(fmt.Sprintf("On %s, which changes the same files, the patch is not proved: %s The proof below holds for its own base only.",
-			newer, strings.Join(results.Reasons, " ")))
-	} else {
-		base, r.Report.Base, r.Report.Offered().Results = tip, tip.Base, results
-		r.Patch, r.Submitted, r.Best = rebased, nil, nil
-		r.announce(incident.StagePublish, fmt.Sprintf("Rebased onto %.7s and proved again", tip.Base), "")
+		return false, nil
 	}
-	checkpoint.CaughtUp = true
-	return base, r.save(ctx)
+	again, err := r.proveAgain(ctx, patch, *offered)
+	if err != nil {
+		return false, err
+	}
+	if verdict := again.Results.Verdict; verdict != proof.Verified && verdict != offered.Results.Verdict {
+		r.demote(fmt.Sprintf("On %s, which changes the same files, the patch is not proved: %s", newer, strings.Join(again.Results.Reasons, " ")))
+		return false, nil
+	}
+	*offered, r.Report.Base, r.Patch, r.Submitted = again, r.repo.Base, patch, nil
+	stop := r.accept(again).Stop
+	r.end(stop.Outcome, stop.Reason)
+	r.announce(incident.StagePublish, fmt.Sprintf("Rebased onto %.7s and proved again", r.repo.Base), "")
+	return true, nil
 }
 
 // demote makes a draft of the offered patch.
 func (r *run) demote(reason string) {
+	reason += " The proof below holds for its own base only."
 	if r.Report.Outcome == incident.Unverified {
 		reason += " " + r.Report.Reason
 	}
@@ -53,16 +73,18 @@ func (r *run) demote(reason string) {
 	r.announce(incident.StagePublish, reason, "")
 }
 
-// proveAgain runs the stages that need no model.
-func (p Pipeline) proveAgain(ctx context.Context, repo *workspace.Repo, task Task, fresh *Checkpoint, journal Journal) (results proof.Proof, err error) {
-	r := p.newRun(repo, task, fresh, journal)
-	err = r.stages(ctx, stage{incident.StageEnvironment, r.prepare}, stage{incident.StageReproduce, r.reproduce},
+// proveAgain runs the stages that need no model, and returns the attempt as it is with another patch.
+func (r *run) proveAgain(ctx context.Context, patch workspace.Patch, attempt report.Attempt) (report.Attempt, error) {
+	again := r.newRun(r.repo, r.task, &Checkpoint{Patch: patch, Projects: r.Projects}, r.journal)
+	err := again.stages(ctx, stage{incident.StageEnvironment, again.prepare}, stage{incident.StageReproduce, again.reproduce},
 		stage{incident.StageRepair, func(ctx context.Context) (err error) {
-			results, err = r.prove(ctx, fresh.Patch, true)
-			return err
+			if attempt.Results, err = again.prove(ctx, patch, true); err != nil {
+				return err
+			}
+			return again.describeEdits(ctx, &attempt)
 		}})
-	if r.Report.Outcome != "" {
-		results = proof.Proof{Verdict: proof.Failed, Reasons: []string{r.Report.Reason}}
+	if again.Report.Outcome != "" {
+		attempt.Results = proof.Proof{Verdict: proof.Failed, Reasons: []string{again.Report.Reason}}
 	}
-	return results, err
+	return attempt, err
 }

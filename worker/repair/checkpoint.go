@@ -23,11 +23,8 @@ type Checkpoint struct {
 	Projects []string `json:"projects"`
 	// Patch is the model's work so far, and in the end the patch that the outcome is about.
 	Patch workspace.Patch `json:"patch"`
-	// Submitted is the patch of the last attempt.
-	Submitted workspace.Patch `json:"submitted"`
-	// Best is the patch of attempt number BestAttempt, the most promising so far, or empty.
-	Best        workspace.Patch `json:"best"`
-	BestAttempt int             `json:"best_attempt"`
+	// Submitted holds the patch of each attempt.
+	Submitted []workspace.Patch `json:"submitted"`
 	// Refusal is the gate's last objection.
 	Refusal string `json:"refusal,omitempty"`
 	// LintRounds counts the times that the patch was sent back over the repository's own checks.
@@ -51,6 +48,18 @@ func LoadCheckpoint(data []byte) (*Checkpoint, error) {
 
 // attach ties the checkpoint to its base, and fills in the file contents that are not saved.
 func (c *Checkpoint) attach(ctx context.Context, repo *workspace.Repo) error {
-	c.Version, c.Report.Base, c.Report.Uncommitted = checkpointVersion, repo.Base, repo.Uncommitted
-	return errors.Join(repo.Restore(ctx, c.Patch), repo.Restore(ctx, c.Submitted), repo.Restore(ctx, c.Best))
+	c.Version, c.Report.Base, c.Report.Uncommitted, c.Report.Prefix = checkpointVersion, repo.Base, repo.Uncommitted, repo.Prefix
+	err := repo.Restore(ctx, c.Patch)
+	for _, patch := range c.Submitted {
+		err = errors.Join(err, repo.Restore(ctx, patch))
+	}
+	return err
+}
+
+// lastSubmitted is empty before the first attempt.
+func (c *Checkpoint) lastSubmitted() workspace.Patch {
+	if len(c.Submitted) == 0 {
+		return nil
+	}
+	return c.Submitted[len(c.Submitted)-1]
 }

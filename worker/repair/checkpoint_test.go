@@ -34,6 +34,15 @@ func TestARunResumesFromEveryCheckpointToTheSameEnd(t *testing.T) {
 	}
 }
 
+func TestAWorkerWithNoModelHandsABegunRunBack(t *testing.T) {
+	t.Parallel()
+	pipeline := rt.Pipeline(t, giveUp())
+	checkpoint, err := repair.LoadCheckpoint(rt.Run(t, pipeline, calc, halveBug).Journal.Checkpoints[0])
+	require.NoError(t, err)
+	pipeline.Model = nil
+	assert.ErrorContains(t, pipeline.Run(t.Context(), calc.Repo(t), halveBug, checkpoint, &rt.Journal{}), "no model")
+}
+
 func TestANewerCheckpointIsRefused(t *testing.T) {
 	_, err := repair.LoadCheckpoint([]byte(`{"version": 1000, "patch": "another shape"}`))
 	assert.ErrorContains(t, err, "upgrade this worker")
@@ -71,6 +80,9 @@ func TestWhenTheBaseMoves(t *testing.T) {
 		"other lines":   {edited("calc.sh", "/ 3", "/ 2"), incident.Verified, true, ""},
 		"the same line": {edited("calc.sh", "$1 - $2", "$2 - $1"), incident.Unverified, false, "conflicts with the newer commit"},
 		"the same fix":  {edited("calc.sh", "$1 - $2", "$1 + $2"), incident.NotReproduced, false, "The same change has been made"},
+		"so that it cannot be set up": {
+			with(edited("calc.sh", "/ 3", "/ 2"), rt.Files{".fixpoint.yml": "tets: x"}), incident.Unverified, false, ".fixpoint.yml, line 1",
+		},
 		"in a way that undoes the fix": {
 			edited("calc.sh", "/ 3)); }\n", "/ 3)); }\nadd() { echo 0; }\n"), incident.Unverified, false, "the patch is not proved",
 		},

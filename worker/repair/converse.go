@@ -85,7 +85,7 @@ func (r *run) conclude(ctx context.Context, stop agent.Stop) error {
 	}
 	candidate := r.Patch
 	if len(tests) == 0 {
-		candidate = r.Submitted
+		candidate = r.lastSubmitted()
 	}
 	if baseline, _ := r.baseline.peek(); baseline != nil && r.open && r.Agent.Elapsed < r.Budget.Time {
 		reproducer, red, err := r.prover.Reproducer(ctx, candidate, baseline)

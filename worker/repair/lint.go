@@ -55,7 +55,7 @@ func (r *run) lint(ctx context.Context) (*lintFailure, error) {
 }
 
 func (r *run) check(ctx context.Context, box *environment.Box, step project.Step) (sandbox.Result, error) {
-	return box.Run(ctx, sandbox.Command{Script: step.Command, Dir: step.Dir, Timeout: r.Timeouts.Test})
+	return box.RunAs(ctx, step, sandbox.Command{Script: step.Command, Dir: step.Dir, Timeout: r.Timeouts.Test})
 }
 
 func (r *run) checkBase(ctx context.Context, step project.Step) (sandbox.Result, error) {

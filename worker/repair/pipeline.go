@@ -80,10 +80,7 @@ func (p Pipeline) Run(ctx context.Context, repo *workspace.Repo, task Task, chec
 	r := p.newRun(repo, task, checkpoint, journal)
 	err := r.stages(ctx, stage{incident.StageEnvironment, r.prepare}, stage{incident.StageReproduce, r.reproduce},
 		stage{incident.StageLocate, r.locate}, stage{incident.StageRepair, r.repair})
-	_, rejected := errors.AsType[*llm.Rejection](err)
-	if _, settings := errors.AsType[*environment.Misconfigured](err); settings || rejected {
-		r.end(incident.Error, p.Redactor.String(err.Error()))
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	return r.save(ctx)
@@ -99,7 +96,8 @@ type stage struct {
 	run  func(context.Context) error
 }
 
-// stages runs stages in turn, until one fails or gives the report an outcome.
+// stages runs stages in turn, until one fails or gives the report an outcome. A wrong setting
+// is an outcome and not an error, because a retry would meet it again.
 func (r *run) stages(ctx context.Context, stages ...stage) error {
 	source := codegraph.Source{GitDir: r.repo.GitDir(), Tree: r.repo.TreeID, History: r.repo.Base}
 	r.index = inBackground(ctx, func(ctx context.Context) (*codegraph.Index, error) { return OpenIndex(ctx, r.DataDir, source) })
@@ -111,6 +109,11 @@ func (r *run) stages(ctx context.Context, stages ...stage) error {
 		start := time.Now()
 		err := stage.run(ctx)
 		r.Report.AddTime(stage.name, time.Since(start))
+		_, rejected := errors.AsType[*llm.Rejection](err)
+		if _, misconfigured := errors.AsType[*environment.Misconfigured](err); misconfigured || rejected {
+			r.end(incident.Error, r.Redactor.String(err.Error()))
+			return nil
+		}
 		if err != nil || r.Report.Outcome != "" {
 			return err
 		}

@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,6 +80,9 @@ func (r *run) reproduce(ctx context.Context) error {
 		r.Report.Failure = &r.failure
 	}
 	if resumed := len(r.Agent.Messages) > 0; resumed {
+		if !r.repairing() {
+			return errors.New("this worker has no model to go on with: set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL")
+		}
 		return nil
 	}
 	if r.repairing() && !testsAreTheIncident && len(r.failure.Tests)+len(mentioned) == 0 {

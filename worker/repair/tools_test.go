@@ -104,7 +104,7 @@ func TestASecretInATestsNameOrOutputIsNeverStored(t *testing.T) {
 	t.Parallel()
 	secret := "ghp_" + fmt.Sprintf("%x", sha256.Sum256([]byte("planted")))[:36]
 	files := with(calc, rt.Files{"tests/run.sh": strings.NewReplacer("test_add", "test_add["+secret+"]", "# expected", "# "+secret).Replace(calc["tests/run.sh"])})
-	result := run(t, files, repair.Task{}, incident.Verified, rt.Call("read_file", rt.Args{"path": "tests/run.sh"}), fixAdd, rt.Finish())
+	result := run(t, files, repair.Task{Test: "T=" + secret + " sh tests/run.sh"}, incident.Verified, rt.Call("read_file", rt.Args{"path": "tests/run.sh"}), fixAdd, rt.Finish())
 	stored := fmt.Sprintf("%s %s %s %v", result.JSON, result.Markdown, result.Journal.Checkpoints, result.Journal.Events)
 	assert.Contains(t, stored, "test_add[[REDACTED]]")
 	assert.NotContains(t, stored, secret)

@@ -41,7 +41,9 @@ func (r *run) adopt(ctx context.Context, box *environment.Box, patch workspace.P
 	if err := r.gate().Check(patch); err != nil {
 		return err
 	}
-	if ignored := box.Tree.Ignored(ctx, patch); len(ignored) > 0 {
+	if ignored, err := r.repo.Ignored(ctx, patch); err != nil {
+		return err
+	} else if len(ignored) > 0 {
 		return &gate.Refusal{Reason: ignored[0] + " is ignored by git, so it does not belong in a commit"}
 	}
 	for _, change := range patch {
@@ -50,6 +52,9 @@ func (r *run) adopt(ctx context.Context, box *environment.Box, patch workspace.P
 				return workspace.Mistakef("%s would have a syntax error at line %d: %s", change.Path, line, lineOf(change.After, line))
 			}
 		}
+	}
+	if _, source := r.prover.Split(patch); len(source) > 0 {
+		r.Refusal = "" // The model has found a way that the gate allows.
 	}
 	r.Patch = patch
 	return box.Tree.Set(ctx, patch)

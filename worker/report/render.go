@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixpoint-agent/fixpoint/pkg/github"
 	"github.com/fixpoint-agent/fixpoint/pkg/text"
+	"github.com/fixpoint-agent/fixpoint/worker/proof"
 )
 
 // publicLimit leaves room for what the publisher and the orchestrator add.
@@ -140,7 +141,9 @@ func each[T any](items []T, render func(T) string) (lines []string) {
 	for _, item := range items[:min(len(items), maxRows)] {
 		lines = append(lines, render(item))
 	}
-	if len(items) > maxRows {
+	if len(items) == proof.MaxListed {
+		lines = append(lines, "and more")
+	} else if len(items) > maxRows {
 		lines = append(lines, fmt.Sprintf("and %d more", len(items)-maxRows))
 	}
 	return lines

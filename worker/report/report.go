@@ -29,10 +29,12 @@ type Report struct {
 	// Caveats is what was not checked, beyond what an attempt's own results say.
 	Caveats []string `json:"caveats,omitempty"`
 
-	Base        string         `json:"base_commit"`
-	Uncommitted bool           `json:"uncommitted_changes,omitempty"`
-	Sandbox     string         `json:"sandbox"`
-	Commands    []project.Step `json:"test_commands"`
+	Base        string `json:"base_commit"`
+	Uncommitted bool   `json:"uncommitted_changes,omitempty"`
+	// Prefix is where the repaired folder lies in its repository, as the paths of patch.diff have it.
+	Prefix   string         `json:"prefix,omitempty"`
+	Sandbox  string         `json:"sandbox"`
+	Commands []project.Step `json:"test_commands"`
 
 	// Failure is the exception that the incident's text reports.
 	Failure      *failure.Failure   `json:"failure,omitempty"`
@@ -95,6 +97,8 @@ func EditsOf(patch, tests workspace.Patch) []Edit {
 func (a Attempt) Headline() string {
 	results := a.Results
 	switch {
+	case results.Verdict == proof.Verified && results.RedCount > 2:
+		return fmt.Sprintf("Attempt %d verified: %d tests went from red to green", a.Number, results.RedCount)
 	case results.Verdict == proof.Verified:
 		return fmt.Sprintf("Attempt %d verified: %s went from red to green", a.Number, testrun.Names(results.Red))
 	case results.Verdict == proof.Unproven:

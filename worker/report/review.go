@@ -24,7 +24,7 @@ func (r *Report) verdict() string {
 	switch r.Outcome {
 	case incident.Verified:
 		return fmt.Sprintf("**Verified.** Fixpoint ran the tests itself, on a clean checkout: %s went from red to green, and every test that passed before still passes.",
-			text.Count(len(r.Offered().Results.Red), "test"))
+			text.Count(r.Offered().Results.RedCount, "test"))
 	case incident.Unverified:
 		return "**Not verified.** " + prose(r.Reason)
 	case incident.Error:
@@ -145,7 +145,7 @@ func (r *Report) repeatWithPatch() string {
 func (r *Report) sourceFiles(prefix string) (words string) {
 	for _, edit := range r.Offered().Edits {
 		if !edit.Test {
-			words += prefix + text.ShellWord(edit.File)
+			words += prefix + text.ShellWord(r.Prefix+edit.File)
 		}
 	}
 	return words

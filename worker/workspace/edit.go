@@ -18,6 +18,9 @@ type Edit struct {
 func (r *Repo) Apply(ctx context.Context, patch Patch, edits []Edit) (Patch, error) {
 	for i, edit := range edits {
 		change, err := r.writable(ctx, patch, edit.File)
+		if err == nil && edit.Delete && r.isLink(ctx, edit.File) {
+			err = Mistakef("%s is a symbolic link, which cannot be deleted here", edit.File)
+		}
 		if err == nil {
 			change, err = edit.apply(change)
 		}

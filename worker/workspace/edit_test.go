@@ -38,7 +38,7 @@ func TestEditChangesOnlyWhatWasAsked(t *testing.T) {
 
 func TestEditsThatCannotApplySayWhy(t *testing.T) {
 	repo := files{
-		"a.js": "function a() {\n}\nfunction b() {\n}\n", "dir/x": "x", "out": "-> ../..", "abs": "-> /etc", "loop": "-> loop",
+		"a.js": "function a() {\n}\nfunction b() {\n}\n", "dir/x": "x", "out": "-> ../..", "abs": "-> /etc", "loop": "-> loop", "old.js": "-> a.js",
 		"big.bin": "version https://git-lfs.example/spec/v1\n",
 	}.repo(t)
 	for name, c := range map[string]struct {
@@ -57,6 +57,7 @@ func TestEditsThatCannotApplySayWhy(t *testing.T) {
 		"link out":         {workspace.Edit{File: "out/x", Replace: "x"}, "outside the repository"},
 		"absolute link":    {workspace.Edit{File: "abs/x", Replace: "x"}, "outside the repository"},
 		"link loop":        {workspace.Edit{File: "loop", Find: "x"}, "loop of symbolic links"},
+		"deleting a link":  {workspace.Edit{File: "old.js", Delete: true}, "is a symbolic link"},
 		"LFS":              {workspace.Edit{File: "big.bin", Find: "v1", Replace: "v2"}, "Git LFS"},
 		"line end in name": {workspace.Edit{File: "a\nb", Replace: "x"}, "control character"},
 	} {

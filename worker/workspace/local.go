@@ -74,7 +74,7 @@ func (r *Repo) readLocalHistory(ctx context.Context, user git) (err error) {
 		if h.shallow, _ = os.ReadFile(shallowFile); len(h.shallow) > 0 {
 			err = os.WriteFile(filepath.Join(r.GitDir(), "shallow"), h.shallow, 0o600)
 		}
-		if prefix == "" && err == nil {
+		if r.Prefix = prefix; prefix == "" && err == nil {
 			parent = r.Base
 			h.tags, err = tagsOf(ctx, user, r.Base)
 		}

@@ -57,6 +57,12 @@ func (r *Repo) Resolve(ctx context.Context, name string) (string, error) {
 	return "", Mistakef("%q is a loop of symbolic links", name)
 }
 
+// isLink reports whether the last part of a name is a symbolic link.
+func (r *Repo) isLink(ctx context.Context, name string) bool {
+	dir, _ := r.Resolve(ctx, path.Dir(path.Clean(name)))
+	return r.entries[path.Join(dir, path.Base(name))].mode == modeSymlink
+}
+
 // firstWithMode returns the shortest leading part of a path that the base has with the given mode.
 func (r *Repo) firstWithMode(parts []string, mode string) string {
 	for i := range parts {

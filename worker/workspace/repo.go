@@ -30,6 +30,8 @@ type Repo struct {
 	Base string
 	// Uncommitted says that the files differ from Base, as those of a local folder may.
 	Uncommitted bool
+	// Prefix is "app/" for a local folder of that name inside a repository, and otherwise empty.
+	Prefix string
 	// TreeID identifies the files' content.
 	TreeID string
 	// MissingSubmodules lists the submodules that could not be had, and are empty folders.
@@ -128,5 +130,6 @@ func (r *Repo) Diff(ctx context.Context, patch Patch) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.git.run(ctx, "diff-tree", "--patch", "--binary", "--no-ext-diff", "--no-textconv", r.TreeID, tree)
+	return r.git.run(ctx, "diff-tree", "--patch", "--binary", "--no-ext-diff", "--no-textconv",
+		"--src-prefix=a/"+r.Prefix, "--dst-prefix=b/"+r.Prefix, r.TreeID, tree)
 }

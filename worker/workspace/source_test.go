@@ -45,6 +45,15 @@ func TestDiffAndApplyToGiveTheSameFiles(t *testing.T) {
 	assert.Equal(t, "one\r\n2\r\n", read(t, direct, "a b.txt"))
 }
 
+func TestTheDiffOfAFolderInsideARepositoryAppliesThere(t *testing.T) {
+	folder := filepath.Join(files{"app/a": "1\n"}.commit(t, t.TempDir()), "app")
+	repo := snapshot(t, folder)
+	diff, err := repo.Diff(t.Context(), apply(t, repo, workspace.Edit{File: "a", Find: "1", Replace: "2"}))
+	require.NoError(t, err)
+	git(t, folder, "apply", filepath.Join(files{"patch.diff": diff}.write(t, t.TempDir()), "patch.diff"))
+	assert.Equal(t, "2\n", read(t, folder, "a"))
+}
+
 func TestApplyToChangesNothingIfTheUserHasEditedMeanwhile(t *testing.T) {
 	folder := files{"a": "a\n", "b": "b\n"}.write(t, t.TempDir())
 	patch := apply(t, snapshot(t, folder), workspace.Edit{File: "a", Find: "a", Replace: "A"}, workspace.Edit{File: "b", Find: "b", Replace: "B"})

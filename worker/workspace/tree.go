@@ -8,19 +8,19 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 )
 
 // Tree is a work tree of the base plus a patch. A sandbox may write anything in it at any time,
 // so after the checkout it is only ever written through os.Root.
 type Tree struct {
-	Dir   string
-	repo  *Repo
-	git   git
-	index string
-	root  *os.Root
-	patch Patch
+	Dir    string
+	repo   *Repo
+	git    git
+	index  string
+	root   *os.Root
+	stamps stamps
+	patch  Patch
 }
 
 // Checkout writes the base and its submodules into dir, over whatever is there.
@@ -36,7 +36,7 @@ func (r *Repo) Checkout(ctx context.Context, dir string) (*Tree, error) {
 	if err := r.writeGitFolder(root, index); err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
-	return &Tree{Dir: dir, repo: r, git: r.git.onTree(dir, index), index: index, root: root}, nil
+	return &Tree{Dir: dir, repo: r, git: r.git.onTree(dir, index), index: index, root: root, stamps: r.stamp(dir)}, nil
 }
 
 func (r *Repo) writeFiles(ctx context.Context, dir string) (index string, err error) {
@@ -69,27 +69,6 @@ func (t *Tree) Set(ctx context.Context, patch Patch) error {
 		}
 	}
 	return nil
-}
-
-// Revert undoes whatever commands did to the files of the base and the patch, and lists those files.
-func (t *Tree) Revert(ctx context.Context) ([]string, error) {
-	changed, err := t.git.list(ctx, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=all")
-	if err != nil {
-		return nil, err
-	}
-	patched := t.patch.Paths()
-	changed = slices.DeleteFunc(changed, func(name string) bool { return slices.Contains(patched, name) })
-	for _, change := range t.patch {
-		if content, mode, _ := t.read(change.Path); content != change.After || mode != change.Mode {
-			changed = append(changed, change.Path)
-		}
-	}
-	for _, name := range changed {
-		if err := t.reset(ctx, name); err != nil {
-			return nil, err
-		}
-	}
-	return changed, nil
 }
 
 // Keep returns the tree's patch with the named files as they now are on disk.
@@ -137,18 +116,8 @@ func (t *Tree) Glob(pattern string) []string {
 // Remove removes a file from disk. The patch stays as it is.
 func (t *Tree) Remove(name string) error { return t.root.Remove(name) }
 
-// Ignored lists the patch's new files that the repository's .gitignore files exclude.
-func (t *Tree) Ignored(ctx context.Context, patch Patch) []string {
-	created := patch.Only(Change.Created).Paths()
-	if len(created) == 0 {
-		return nil
-	}
-	// git exits with 1 when no path is ignored.
-	out, _ := t.git.feed(ctx, "./"+strings.Join(created, "\x00./"), "check-ignore", "--no-index", "-z", "--stdin")
-	return slices.DeleteFunc(created, func(name string) bool { return !strings.Contains("\x00"+out, "\x00./"+name+"\x00") })
-}
-
 // Untracked lists the files and whole folders that are not part of the base.
+// No sandbox may be running on the tree.
 func (t *Tree) Untracked(ctx context.Context) ([]string, error) {
 	return t.git.list(ctx, "ls-files", "-z", "--others", "--directory")
 }

@@ -45,16 +45,17 @@ func TestRevertUndoesCommandsAndNeverWritesThroughALink(t *testing.T) {
 	assert.Equal(t, "not the repository's", read(t, outside, "b"))
 }
 
-func TestGitRunsNothingThatWasWrittenInTheTree(t *testing.T) {
-	tree, marker := checkout(t, files{"a": "a\n"}.repo(t)), filepath.Join(t.TempDir(), "ran")
+func TestGitReadsNoSettingsThatWereWrittenInTheTree(t *testing.T) {
+	tree, marker := checkout(t, files{"sub/a": "a\n", "same": "same\n", "link": "-> same"}.repo(t)), filepath.Join(t.TempDir(), "ran")
 	require.NoError(t, os.RemoveAll(filepath.Join(tree.Dir, ".git")))
 	git(t, tree.Dir, "init", "--quiet")
 	git(t, tree.Dir, "config", "core.fsmonitor", "touch "+marker)
 	git(t, tree.Dir, "config", "filter.x.clean", "touch "+marker)
-	files{".gitattributes": "* filter=x\n", "a": "changed\n"}.write(t, tree.Dir)
+	files{".gitattributes": "* filter=x\n", "sub/a": "changed\n", "same": "same\n"}.write(t, tree.Dir)
+	require.NoError(t, syscall.Mkfifo(filepath.Join(tree.Dir, "sub/.gitattributes"), 0o644))
 	undone, err := tree.Revert(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []string{"a"}, undone)
+	assert.Equal(t, []string{"sub/a"}, undone)
 	assert.NoFileExists(t, marker)
 }
 
@@ -70,7 +71,10 @@ func TestKeepTakesOnlyTheNamedRegularFiles(t *testing.T) {
 	assert.Equal(t, []string{"a", "c", "gen.sh", "x.log"}, patch.Paths())
 	assert.True(t, patch[1].Deleted())
 	assert.Equal(t, workspace.ModeExecutable, patch[2].Mode)
-	assert.Equal(t, []string{"x.log"}, tree.Ignored(t.Context(), patch))
+	files{".gitignore": "!x.log\n"}.write(t, tree.Dir)
+	ignored, err := repo.Ignored(t.Context(), patch)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"x.log"}, ignored)
 
 	_, err = tree.Keep(t.Context(), []string{"pipe"})
 	requireMistake(t, err, "not a regular file")
