@@ -115,7 +115,7 @@ func TestPlainSlipsInArgumentsAreForgiven(t *testing.T) {
 		`{"path": "1", "line": "7", "keep": "[\"a\", \"b\"]"}`: "{1 7 [a b]}",
 		`{"path": "p", "line": null, "keep": "a"}`:             "{p 0 [a]}",
 		`{"path": "p", "line": "seven"}`:                       "Error: the argument Line cannot be of type string",
-		`{"line": 7}`:                                          "Error: edit needs the argument path",
+		`{"line": 7}`:                                          `Error: edit needs the argument path; its arguments must look like {"path": ...}`,
 	} {
 		result, err := tool.Run(t.Context(), arguments)
 		require.NoError(t, err)
@@ -138,7 +138,7 @@ func TestRunsThatGetNowhereEnd(t *testing.T) {
 		steps  int
 		reason string
 	}{
-		"repeating":   {slices.Repeat(llm.Script{a}, 9), 4, "same step"},
+		"repeating":   {llm.Script{a, a, calling(llm.Call{Name: "echo", Arguments: `{ "text": "a", "lines": 0 }`}), a, done}, 4, "same step"},
 		"alternating": {slices.Repeat(llm.Script{a, b}, 9), 6, "alternating"},
 		"unusable":    {llm.Script{a, garbage(1), {Role: llm.Assistant, Text: "Well."}, garbage(2), garbage(3), done}, 5, "no tool call"},
 	} {
@@ -164,9 +164,14 @@ func TestTheModelIsWarnedBeforeTheEnd(t *testing.T) {
 }
 
 func TestOnlyAModelThatCalledNothingIsMadeToCall(t *testing.T) {
-	r := newRig(llm.Script{{Role: llm.Assistant, Text: "I would read the file."}, calling(echo("a", 0)), done})
+	prose := llm.Message{Role: llm.Assistant, Text: "I would read the file."}
+	r := newRig(llm.Script{prose, calling(echo("a", 0)), prose, calling(echo("b", 0)), done})
 	r.run(t)
-	assert.Equal(t, []bool{false, true, false}, []bool{r.requests[0].MustCall, r.requests[1].MustCall, r.requests[2].MustCall})
+	var forced []bool
+	for _, request := range r.requests {
+		forced = append(forced, request.MustCall)
+	}
+	assert.Equal(t, []bool{false, true, false, true, true}, forced)
 	assert.Contains(t, r.state.Messages[3].Text, "echo, done")
 }
 

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -54,7 +55,9 @@ func (l Loop) review(state *State) *Stop {
 func digest(step []llm.Message) string {
 	hash := sha256.New()
 	for _, call := range step[0].Calls {
-		_, _ = fmt.Fprintln(hash, call.Name, call.Arguments)
+		var arguments any
+		_ = json.Unmarshal([]byte(call.Arguments), &arguments) // Decoded, so that spacing and order make no difference.
+		_, _ = fmt.Fprintln(hash, call.Name, arguments)
 	}
 	for _, result := range step[1:] {
 		_, _ = fmt.Fprintln(hash, timings.ReplaceAllString(result.Text, ""))

@@ -26,7 +26,7 @@ func (l Loop) think(ctx context.Context, state *State) (err error) {
 	}
 	state.maskOld()
 	for {
-		request := llm.Request{Messages: state.Messages, MustCall: state.Idle > 0}
+		request := llm.Request{Messages: state.Messages, MustCall: state.needsForcing()}
 		for _, tool := range l.Tools {
 			request.Tools = append(request.Tools, tool.ToolSpec)
 		}
@@ -46,6 +46,18 @@ func (l Loop) think(ctx context.Context, state *State) (err error) {
 			return nil
 		}
 	}
+}
+
+// needsForcing holds after a reply with no call to run, and for good once two had no call at all.
+// A forced reply has no room for thought, but such a model would waste every other step.
+func (s *State) needsForcing() bool {
+	silent := 0
+	for _, message := range s.Messages {
+		if message.Role == llm.Assistant && len(message.Calls) == 0 {
+			silent++
+		}
+	}
+	return s.Idle > 0 || silent >= 2
 }
 
 // ask makes one call, and counts it before anything is made of the reply.

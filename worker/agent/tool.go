@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/fixpoint-agent/fixpoint/worker/llm"
 )
@@ -56,7 +57,7 @@ func NewTool[A any](spec llm.ToolSpec, run func(context.Context, A) (Result, err
 		}
 		for _, name := range schema.Required {
 			if given[name] == nil {
-				return Refuse(spec.Name + " needs the argument " + name), nil
+				return Refuse(spec.Name + " needs the argument " + name + `; its arguments must look like {"` + strings.Join(schema.Required, `": ..., "`) + `": ...}`), nil
 			}
 		}
 		var arguments A

@@ -60,6 +60,6 @@ func textTool[A any](r *run, name string, do func(context.Context, A) (string, e
 		} else if _, ok := errors.AsType[*workspace.Mistake](err); !ok {
 			return agent.Result{Text: answer}, err
 		}
-		return agent.Refuse(err.Error() + "\n" + answer), nil
+		return agent.Refuse(strings.TrimRight(err.Error()+"\n"+answer, "\n")), nil
 	})
 }
