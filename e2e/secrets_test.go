@@ -57,7 +57,7 @@ func TestNoSecretLeaks(t *testing.T) {
 			store := w.rawStore()
 			require.Contains(t, store, "The total is too low")
 			if hasCheckpoint {
-				require.Contains(t, store, `"best_attempt"`, "the search does not see the checkpoint")
+				require.Contains(t, store, `"submitted"`, "the search does not see the checkpoint")
 			}
 			assertFree(t, "the store "+moment, store, all)
 			for path, content := range w.dataFiles() {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 // manifests are the files that say what a project depends on and which toolchain it uses.
@@ -29,10 +31,31 @@ var dependencyKey = regexp.MustCompile(`(?i)dependencies$|^(require|require-dev|
 
 // ChangesDependencies reports whether an edit to a file changes what would be installed.
 func ChangesDependencies(name, before, after string) bool {
-	if base := path.Base(name); base == "package.json" || base == "composer.json" {
+	switch path.Base(name) {
+	case "package.json", "composer.json":
 		return !reflect.DeepEqual(JSONKeys(before, dependencyKey), JSONKeys(after, dependencyKey))
+	case "pyproject.toml":
+		return !reflect.DeepEqual(pythonDependencies(before), pythonDependencies(after))
 	}
 	return IsManifest(name)
+}
+
+// pythonDependencies returns the parts of a pyproject.toml that an installer reads, or all of one that does not parse.
+func pythonDependencies(content string) any {
+	var parts struct {
+		Project struct {
+			Dependencies, Dynamic any
+			Optional              any `toml:"optional-dependencies"`
+			Python                any `toml:"requires-python"`
+		}
+		Groups any `toml:"dependency-groups"`
+		Build  any `toml:"build-system"`
+		Tool   struct{ Poetry, UV, PDM, Hatch, Setuptools any }
+	}
+	if toml.Unmarshal([]byte(content), &parts) != nil {
+		return content
+	}
+	return parts
 }
 
 // JSONKeys returns the members of a JSON object whose names match.
@@ -48,9 +71,9 @@ func JSONKeys(content string, name *regexp.Regexp) map[string]any {
 	return matching
 }
 
-var testFile = regexp.MustCompile(`(^|/)([Tt]ests?|__tests__|__snapshots__|__mocks__|testdata|specs?)/|` +
+var testFile = regexp.MustCompile(`(^|/)([Tt]ests?|__tests__|__snapshots__|__mocks__|__fixtures__|testdata|specs?)/|` +
 	`(^|/)(test_[^/]*\.py|tests\.py|conftest\.py|tests?(-[^/]*)?\.([cm]?js|php|sh))$|` +
-	`(_test\.(go|py)|[._-](test|spec)\.[cm]?[jt]sx?|Test\.php)$`)
+	`(_test\.(go|py)|[._-](test|spec)\.[cm]?[jt]sx?|Test\.php|\.snap|\.golden)$`)
 
 // IsTest reports whether a file is a test, or a helper or fixture of tests, going by its path.
 func IsTest(name string) bool { return testFile.MatchString(name) }
