@@ -52,10 +52,12 @@ func TestThePullRequestFollowsTheRepositorysSettingsAndHabits(t *testing.T) {
 
 func TestTheBaseBranchIsNeverPushedTo(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, embedded, totalStoryWith("pull_request: {branch: trunk}\n", nil))
+	s := totalStoryWith("pull_request: {branch: 'v{issue}'}\n", nil)
+	s.branch = "v1"
+	w := newWorld(t, embedded, s)
 	before := w.branches()
 	w.start()
-	w.awaitEnd(incident.Failed, incident.Error)
+	assert.Contains(t, w.awaitEnd(incident.Failed, incident.Error), "never pushes to a base branch")
 	assert.Equal(t, before, w.branches())
 }
 
