@@ -147,12 +147,12 @@ func reindent(replace, find, found string) string {
 	for i, line := range lines {
 		sent := indentOf(line)
 		for n := len(sent); n >= 0 && line != sent; n-- {
-			if real, ok := shifts[sent[:n]]; ok {
+			if wanted, ok := shifts[sent[:n]]; ok {
 				deeper := sent[n:]
-				if strings.Contains(real, "\t") {
+				if strings.Contains(wanted, "\t") {
 					deeper = strings.ReplaceAll(deeper, "    ", "\t")
 				}
-				lines[i] = real + deeper + line[len(sent):]
+				lines[i] = wanted + deeper + line[len(sent):]
 				break
 			}
 		}
