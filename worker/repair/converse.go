@@ -30,7 +30,7 @@ func (r *run) begin(ctx context.Context, brief string) error {
 	var task strings.Builder
 	err := taskTemplate.Execute(&task, map[string]any{
 		"Title": asData(r.task.Title), "Body": asData(text.Clip(strings.TrimSpace(r.task.Body), maxIncidentBytes)),
-		"Failing": testrun.Describe(r.Report.Reproduction.Failing), "Context": strings.TrimSpace(brief),
+		"Failing": withoutNoise(testrun.Describe(r.Report.Reproduction.Failing)), "Context": strings.TrimSpace(brief),
 		"Guidance": convention.Read(ctx, r.repo).Guidance(), "Plan": r.plan, "Steps": r.Budget.Steps - r.Budget.Spent.Steps,
 	})
 	r.Agent.Messages = []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: r.Redactor.String(task.String())}}

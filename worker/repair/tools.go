@@ -45,10 +45,14 @@ func quiet(tool agent.Tool) agent.Tool {
 	run := tool.Run
 	tool.Run = func(ctx context.Context, arguments string) (agent.Result, error) {
 		result, err := run(ctx, arguments)
-		result.Text = strings.TrimRight(noise.ReplaceAllString(result.Text+"\n", ""), "\n")
+		result.Text = withoutNoise(result.Text)
 		return result, err
 	}
 	return tool
+}
+
+func withoutNoise(output string) string {
+	return strings.TrimRight(noise.ReplaceAllString(output+"\n", ""), "\n")
 }
 
 // textTool makes a tool that answers the model's mistakes and the gate's refusals in words.

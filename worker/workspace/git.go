@@ -83,6 +83,9 @@ func (g git) onTree(dir, index string) git {
 
 // signedIn passes the token in the environment, so that it is in no URL, argument or file.
 func (g git) signedIn(remote Remote) git {
+	if remote.Token == "" {
+		return g // GitHub refuses empty credentials even for a public repository.
+	}
 	credentials := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + remote.Token))
 	return g.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http."+remote.URL+".extraHeader",
 		"GIT_CONFIG_VALUE_0=Authorization: Basic "+credentials)
