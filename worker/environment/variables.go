@@ -17,7 +17,7 @@ const (
 
 // always points the package managers at the dependency folder.
 var always = map[string]string{
-	"CI": "true",
+	"CI":   "true",
 	"PATH": depsPath + "/bin:" + depsPath + "/python/bin:" + depsPath + "/node/bin:" + depsPath + "/composer/vendor/bin",
 
 	"PYTHONUSERBASE": depsPath + "/python", "PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1",
