@@ -49,6 +49,8 @@ type Intake struct {
 	checks *schedule.Loop
 }
 
+const storeTimeout = 5 * time.Second
+
 // New returns an Intake. Its Run method decides what it has stored.
 func New(config Config) *Intake {
 	return &Intake{config: config, checks: schedule.New(config.Store, store.TaskTrigger, config.Poll, config.Log)}
@@ -94,7 +96,10 @@ func (in *Intake) decide(ctx context.Context, id string) error {
 		trigger.Failures++
 		trigger.CheckAt = in.config.Pacer.RetryAt(err, trigger.Failures)
 		log.Warn("cannot check the sender's permission yet", "retry_at", trigger.CheckAt, "error", err)
-		return in.config.Store.UpdateTrigger(ctx, trigger)
+		// The wait has to outlive a shutdown, or the next start would run into the same rate limit.
+		storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+		defer cancel()
+		return in.config.Store.UpdateTrigger(storing, trigger)
 	case permission != "admin" && permission != "write":
 		log.Info("trigger refused: the sender lacks write permission", "permission", permission)
 	default:
