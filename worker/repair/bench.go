@@ -60,26 +60,18 @@ func (w withRules) ReadFile(ctx context.Context, name string) (string, error) {
 }
 
 // firstProjects picks the projects of a monorepo that hold the likely suspects, or else all of them.
-func (r *run) firstProjects(ctx context.Context) (dirs []string) {
+func (r *run) firstProjects(ctx context.Context) []string {
+	var paths []string
 	if len(r.whole.Tests) > 1 && strings.TrimSpace(r.task.Title+r.task.Body) != "" {
 		pack, _ := r.findSuspects(ctx) // Without suspects, every project is set up.
-		var paths []string
 		for _, suspect := range pack.SuspectedFiles {
 			inProject := slices.ContainsFunc(r.whole.Tests, func(step project.Step) bool { return step.Holds(suspect.Path) })
 			if inProject && (len(paths) == 0 || suspect.Score >= likelySuspect) {
 				paths = append(paths, suspect.Path)
 			}
 		}
-		if len(paths) > 0 {
-			return r.whole.Affected(paths)
-		}
 	}
-	for _, step := range r.whole.Tests {
-		if !slices.Contains(dirs, step.Dir) {
-			dirs = append(dirs, step.Dir)
-		}
-	}
-	return dirs
+	return r.whole.Affected(paths)
 }
 
 // cover sets up any further project that the patch, or one of the given paths, affects.
